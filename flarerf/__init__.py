@@ -1,0 +1,1 @@
+"""A random forest that equals R's randomForest bit for bit."""

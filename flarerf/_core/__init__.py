@@ -1,0 +1,1 @@
+"""The stages of the compiled core, one to a file."""

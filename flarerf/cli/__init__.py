@@ -1,0 +1,22 @@
+"""The `flarerf` command. Each command imports its work when it runs, so that `--help` is quick."""
+
+import sys
+
+import typer
+
+from flarerf.errors import FlarerfError
+
+app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+
+
+@app.callback()
+def describe() -> None:
+    """Random forests that equal R's, and solar flare prediction with them."""
+
+
+def main() -> None:
+    """Run a command, turning bad input and failed file access into one line and exit status 1."""
+    try:
+        app()
+    except (FlarerfError, OSError, MemoryError) as error:
+        sys.exit(f"error: {str(error) or 'out of memory'}")

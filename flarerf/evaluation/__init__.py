@@ -1,0 +1,1 @@
+"""Folds, feature selection, tuning, skill scores and the job runner."""

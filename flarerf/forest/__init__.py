@@ -1,0 +1,1 @@
+"""The Python face of a forest: options, the fitted model, inspection and storage."""

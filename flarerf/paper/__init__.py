@@ -1,0 +1,1 @@
+"""The experiments, figures and report of Liu et al. 2017."""

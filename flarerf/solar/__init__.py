@@ -1,0 +1,1 @@
+"""Magnetic parameters, flare catalogues, JSOC and the rules that make a sample."""
