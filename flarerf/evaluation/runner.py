@@ -1,0 +1,86 @@
+"""Run independent jobs on threads, on any executor, or on a Dask cluster."""
+
+import os
+from collections.abc import Callable, Iterator, Mapping
+from concurrent.futures import Executor, Future, ThreadPoolExecutor, as_completed
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+from rich.console import Console
+from rich.progress import BarColumn, Progress, TaskProgressColumn, TimeElapsedColumn, TimeRemainingColumn
+
+from flarerf.errors import InputError
+from flarerf.evaluation.checkpoint import Checkpoint
+
+if TYPE_CHECKING:
+    from distributed import Client
+
+Workers: TypeAlias = "int | Executor | Client | str | None"
+Work: TypeAlias = Callable[[Any, Any], Any]
+Submit: TypeAlias = Callable[[Any], Future]
+
+
+def run_jobs(
+    work: Work,
+    shared: Any,
+    jobs: Mapping[str, Any],
+    *,
+    workers: Workers = None,
+    checkpoint: Checkpoint | None = None,
+    progress: bool = False,
+    cost: Callable[[Any], int] = lambda job: 1,
+) -> dict[str, Any]:
+    """Return `work(shared, job)` for each named job, in the order of `jobs`.
+
+    `workers` is a number of threads (default: all cores), an executor, a Dask client or a Dask
+    scheduler's address. It never changes the results, provided that each job carries its own seed.
+    Jobs that `checkpoint` holds are not run again. `cost` weighs jobs for the progress bar's time left.
+    """
+    results = {name: checkpoint.results[name] for name in jobs if checkpoint and name in checkpoint.results}
+    waiting = [name for name in jobs if name not in results]
+    with _submitter(work, shared, workers) as submit, _progress_bar(progress and bool(waiting)) as bar:
+        task = bar.add_task(
+            f"{len(jobs):,} jobs" + (f" ({len(results):,} resumed)" if results else ""),
+            total=sum(map(cost, jobs.values())),
+            completed=sum(cost(jobs[name]) for name in results),
+        )
+        running: dict[Future, str] = {}
+        try:
+            for name in waiting:
+                running[submit(jobs[name])] = name
+            for future in as_completed(running):
+                name, result = running[future], future.result()
+                results[name] = checkpoint.add(name, result) if checkpoint else result
+                bar.advance(task, cost(jobs[name]))
+        finally:
+            for future in running:
+                future.cancel()
+    return {name: results[name] for name in jobs}
+
+
+@contextmanager
+def _submitter(work: Work, shared: Any, workers: Workers) -> Iterator[Submit]:
+    if workers is None:
+        workers = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    if isinstance(workers, Executor):
+        yield lambda job: workers.submit(work, shared, job)
+    elif isinstance(workers, int) and workers > 0:
+        with ThreadPoolExecutor(workers) as threads:
+            yield lambda job: threads.submit(work, shared, job)
+    else:
+        raise InputError(f"workers must be a positive number of threads or an executor, not {workers!r}")
+
+
+def _progress_bar(shown: bool) -> Progress:
+    return Progress(
+        "{task.description}",
+        BarColumn(),
+        TaskProgressColumn(),
+        TimeElapsedColumn(),
+        "elapsed,",
+        TimeRemainingColumn(),
+        "left",
+        console=Console(stderr=True, quiet=not shown),
+        disable=not shown,
+        refresh_per_second=2,
+    )
