@@ -1,0 +1,69 @@
+"""Text to numbers. Arrow's parser does the conversion, which is correctly rounded."""
+
+from collections.abc import Iterable
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from flarerf.tables.cells import MISSING, CellError, Cells, count, first, matches, sample, try_cast, without
+
+_NO_NUMBER = [*MISSING, "na", "missing", "Missing", "NULL", "null", "<NA>"]
+_SPACE = "[ \u00a0\u202f']"
+
+
+def _pattern(mark: str, thousands: str) -> str:
+    whole = rf"(?:\d+|[1-9]\d{{0,2}}(?:{thousands}\d{{3}})+|[1-9]\d{{0,2}}(?:{_SPACE}\d{{3}})+)"
+    return rf"[-+\x{{2212}}]?(?:(?:{whole}(?:{mark}\d*)?|{mark}\d+)(?:e[-+]?\d+)?|inf|infinity)"
+
+
+_NUMBER = {".": _pattern(r"\.", ","), ",": _pattern(",", r"\.")}
+_ANY_NUMBER = "|".join(_NUMBER.values())
+_ID_LIST = r"\d{4}(?:,\d{4})+|\d{5}(?:,\d{5})+"
+
+
+def decimal_mark(samples: Iterable[Cells]) -> str | None:
+    """The mark that most of these cells can only be using as a decimal mark; None if they do not tell."""
+    cells = pa.chunked_array([chunk for column in samples for chunk in column.chunks], pa.string())
+    cells = cells.filter(pc.invert(matches(cells, _ID_LIST)))
+    lead = count(matches(cells, _NUMBER["."])) - count(matches(cells, _NUMBER[","]))
+    return "." if lead > 0 else "," if lead < 0 else None
+
+
+def _cast(cells: Cells) -> Cells | None:
+    whole = try_cast(cells, pa.int64())
+    return try_cast(cells, pa.float64()) if whole is None else whole
+
+
+def _is_text(cells: Cells, file_mark: str | None) -> bool:
+    if file_mark != "," and count(matches(cells, _ID_LIST)) and not decimal_mark([sample(cells)]):
+        return True
+    tally = pc.value_counts(cells.drop_null())
+    numeric = matches(tally.field("values"), _ANY_NUMBER)
+    most_cells = 2 * count(tally.field("counts").filter(numeric)) >= len(cells) - cells.null_count
+    most_values = count(numeric) > max(5, len(tally) / 2)
+    return not (most_cells or most_values)
+
+
+def to_numbers(cells: Cells, file_mark: str | None, *, required: bool) -> Cells | None:
+    """The column as integers or floats. Unless `required`, a column of mostly words gives None."""
+    if file_mark != "," and (numbers := _cast(cells)) is not None:
+        return numbers
+    cells = without(cells, _NO_NUMBER)
+    if cells.null_count == len(cells):
+        return cells.cast(pa.float64())
+    head = sample(cells)
+    plainly_numbers = decimal_mark([head]) and count(matches(head, _ANY_NUMBER)) == len(head)
+    if not (required or plainly_numbers) and _is_text(cells, file_mark):
+        return None
+
+    mark = decimal_mark([head]) or file_mark or decimal_mark([cells])
+    stray = pc.invert(matches(cells, _NUMBER[mark or "."]))
+    if count(stray):
+        raise CellError(first(stray), "is not a number" + (" with a decimal comma" if mark == "," else ""))
+    if mark is None and count(unclear := pc.match_substring(cells, ",")):
+        raise CellError(first(unclear), "has a decimal comma or a thousands comma; save it with neither")
+    cells = pc.replace_substring(cells, "." if mark == "," else ",", "")
+    cells = pc.replace_substring(cells, ",", ".")
+    if (numbers := _cast(cells)) is not None:
+        return numbers
+    return _cast(pc.replace_substring(pc.replace_substring_regex(cells, _SPACE, ""), "\u2212", "-"))

@@ -1,0 +1,117 @@
+"""From a DataFrame to a file that is safe to open in a spreadsheet."""
+
+import os
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from flarerf.errors import InputError
+from flarerf.files import atomic_path
+from flarerf.tables.cells import FORMULA, MISSING, Cells, count, matches, try_cast
+from flarerf.tables.formats import EXCEL_SUFFIXES, PARQUET_SUFFIXES
+
+_EXCEL_ROWS, _EXCEL_COLUMNS, _EXCEL_CHARACTERS = 1_048_575, 16_384, 32_767
+_ROWS_AT_ONCE = 100_000
+
+
+def write_table(table: pd.DataFrame, path: str | os.PathLike[str] | None = None) -> None:
+    """Write the columns of `table`, without its index, atomically and in the format that the suffix names.
+
+    Suffixes other than .tsv, .xlsx and .parquet give CSV. Without `path`, CSV goes to standard output.
+    """
+    if path is None:
+        sys.stdout.writelines(_delimited(table, ","))
+        return
+    suffix = Path(path).suffix.lower()
+    if suffix in EXCEL_SUFFIXES[1:]:
+        raise InputError(f"{path}: workbooks are written as .xlsx")
+    with atomic_path(path) as scratch:
+        if suffix in PARQUET_SUFFIXES:
+            table.rename(columns=str).to_parquet(scratch, index=False)
+        elif suffix in EXCEL_SUFFIXES:
+            _write_excel(table, scratch)
+        else:
+            with scratch.open("w", encoding="utf-8", newline="") as file:
+                file.writelines(_delimited(table, "\t" if suffix == ".tsv" else ","))
+
+
+def _cells(column: pd.Series) -> pa.Array:
+    try:
+        cells = pa.array(column, from_pandas=True)
+    except (pa.ArrowInvalid, pa.ArrowTypeError):  # numbers and words in one column
+        cells = pa.array(column.map(str, na_action="ignore"), from_pandas=True)
+    return cells.cast(cells.type.value_type) if pa.types.is_dictionary(cells.type) else cells
+
+
+def _guarded(text: Cells, separator: str) -> Cells:
+    formula = pc.and_not(
+        pc.match_substring_regex(text, f"^{FORMULA}"), matches(text, r"[-+]\d*\.?\d+(e[-+]?\d+)?")
+    )
+    text = pc.if_else(formula, pc.binary_join_element_wise("'", text, ""), text)
+    # Spreadsheets in some countries split at semicolons, which would bare a formula further into the cell.
+    breaks = pc.match_substring_regex(text, f'[{separator},;|\t"\r\n]')
+    quoted = pc.binary_join_element_wise('"', pc.replace_substring(text, '"', '""'), '"', "")
+    return pc.if_else(pc.or_(breaks, pc.is_in(text, pa.array(MISSING))), quoted, text)
+
+
+def _shortest_times(stamps: Cells) -> Cells:
+    if stamps.type.tz is None and not count(pc.not_equal(stamps, pc.floor_temporal(stamps, unit="day"))):
+        return stamps.cast(pa.date32())
+    seconds = try_cast(stamps, pa.timestamp("s", stamps.type.tz))
+    return stamps if seconds is None else seconds
+
+
+def _spelled(cells: Cells, separator: str) -> Cells:
+    text = cells.cast(pa.string())
+    if pa.types.is_floating(cells.type):
+        if count(pc.not_equal(cells, pc.floor(cells))):
+            return text
+        return pc.replace_substring_regex(text, r"^(-?\d+)$", r"\1.0")  # or they would read back as integers
+    return text if pa.types.is_primitive(cells.type) else _guarded(text, separator)
+
+
+def _delimited(table: pd.DataFrame, separator: str) -> Iterator[str]:
+    header = _guarded(pa.array(map(str, table.columns), pa.string()), separator).to_pylist()
+    if len(header) == 1 and " " in header[0] and not header[0].startswith('"'):
+        header = [f'"{header[0]}"']
+    yield separator.join(header) + "\n"
+    columns = [_cells(column) for _, column in table.items()]
+    columns = [_shortest_times(cells) if pa.types.is_timestamp(cells.type) else cells for cells in columns]
+    # A row of empty cells would be taken for no row.
+    missing = "NA" if table.isna().all(axis="columns").any() else ""
+    for start in range(0, len(table) if columns else 0, _ROWS_AT_ONCE):
+        block = [_spelled(cells[start : start + _ROWS_AT_ONCE], separator) for cells in columns]
+        lines = pc.binary_join_element_wise(
+            *block, separator, null_handling="replace", null_replacement=missing
+        )
+        yield "\n".join(lines.to_pylist()) + "\n"
+
+
+def _write_excel(table: pd.DataFrame, path: Path) -> None:
+    import xlsxwriter
+
+    if len(table) > _EXCEL_ROWS or table.shape[1] > _EXCEL_COLUMNS:
+        raise InputError(f"a workbook holds {_EXCEL_ROWS:,} rows and {_EXCEL_COLUMNS:,} columns; use .csv")
+    options = {"constant_memory": True, "default_date_format": "yyyy-mm-dd hh:mm:ss", "remove_timezone": True}
+    with xlsxwriter.Workbook(path, options) as book:
+        sheet = book.add_worksheet()
+        columns = [[str(name), *_cells(column).to_pylist()] for name, column in table.items()]
+        for row, values in enumerate(zip(*columns, strict=True)):
+            for at, value in enumerate(values):
+                if isinstance(value, float):
+                    sheet.write(row, at, _AllDigits(value) if abs(value) < float("inf") else str(value))
+                elif not isinstance(value, str):
+                    sheet.write(row, at, value)
+                elif sheet.write_string(row, at, value):
+                    raise InputError(f"a workbook's cell holds {_EXCEL_CHARACTERS:,} characters; use .csv")
+
+
+class _AllDigits(float):
+    """XlsxWriter formats numbers with 16 digits, and some floats need 17."""
+
+    def __format__(self, spec: str) -> str:
+        return repr(float(self))
