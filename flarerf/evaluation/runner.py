@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import Executor, Future, ThreadPoolExecutor, as_completed
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias, cast
 
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TimeElapsedColumn, TimeRemainingColumn
@@ -67,8 +67,16 @@ def _submitter(work: Work, shared: Any, workers: Workers) -> Iterator[Submit]:
     elif isinstance(workers, int) and workers > 0:
         with ThreadPoolExecutor(workers) as threads:
             yield lambda job: threads.submit(work, shared, job)
+    elif isinstance(workers, str) or hasattr(workers, "get_executor"):
+        from flarerf.evaluation.cluster import cluster_submitter
+
+        with cluster_submitter(work, shared, cast("Client | str", workers)) as submit:
+            yield submit
     else:
-        raise InputError(f"workers must be a positive number of threads or an executor, not {workers!r}")
+        raise InputError(
+            "workers must be a positive number of threads, an executor, a Dask client or a scheduler's "
+            f"address, not {workers!r}"
+        )
 
 
 def _progress_bar(shown: bool) -> Progress:
