@@ -7,6 +7,7 @@ import pyarrow.compute as pc
 
 from flarerf.tables.cells import MISSING, CellError, Cells, count, first, matches, sample, try_cast, without
 
+BOTH = ".,"
 _NO_NUMBER = [*MISSING, "na", "missing", "Missing", "NULL", "null", "<NA>"]
 _SPACE = "[ \u00a0\u202f']"
 
@@ -22,16 +23,24 @@ _ID_LIST = r"\d{4}(?:,\d{4})+|\d{5}(?:,\d{5})+"
 
 
 def decimal_mark(samples: Iterable[Cells]) -> str | None:
-    """The mark that most of these cells can only be using as a decimal mark; None if they do not tell."""
+    """The decimal mark that these cells show: a point, a comma, `BOTH`, or None if they do not tell."""
     cells = pa.chunked_array([chunk for column in samples for chunk in column.chunks], pa.string())
     cells = cells.filter(pc.invert(matches(cells, _ID_LIST)))
-    lead = count(matches(cells, _NUMBER["."])) - count(matches(cells, _NUMBER[","]))
-    return "." if lead > 0 else "," if lead < 0 else None
+    point, comma = matches(cells, _NUMBER["."]), matches(cells, _NUMBER[","])
+    points, commas = count(pc.and_not(point, comma)), count(pc.and_not(comma, point))
+    if not points + commas:
+        return None
+    return "." if points >= 2 * commas else "," if commas >= 2 * points else BOTH
 
 
 def _cast(cells: Cells) -> Cells | None:
     whole = try_cast(cells, pa.int64())
     return try_cast(cells, pa.float64()) if whole is None else whole
+
+
+def plain_numbers(cells: Cells, file_mark: str | None) -> Cells | None:
+    """The quick way, for a column that needs no cleaning; None for any other."""
+    return _cast(cells) if file_mark in (".", None) else None
 
 
 def _is_text(cells: Cells, file_mark: str | None) -> bool:
@@ -46,7 +55,7 @@ def _is_text(cells: Cells, file_mark: str | None) -> bool:
 
 def to_numbers(cells: Cells, file_mark: str | None, *, required: bool) -> Cells | None:
     """The column as integers or floats. Unless `required`, a column of mostly words gives None."""
-    if file_mark != "," and (numbers := _cast(cells)) is not None:
+    if (numbers := plain_numbers(cells, file_mark)) is not None:
         return numbers
     cells = without(cells, _NO_NUMBER)
     if cells.null_count == len(cells):
@@ -57,11 +66,13 @@ def to_numbers(cells: Cells, file_mark: str | None, *, required: bool) -> Cells 
         return None
 
     mark = decimal_mark([head]) or file_mark or decimal_mark([cells])
-    stray = pc.invert(matches(cells, _NUMBER[mark or "."]))
+    if mark == BOTH and decimal_mark([head]):
+        mark = "."  # the column itself is mixed, so one of its cells is a stray
+    stray = pc.invert(matches(cells, _NUMBER["," if mark == "," else "."]))
     if count(stray):
         raise CellError(first(stray), "is not a number" + (" with a decimal comma" if mark == "," else ""))
-    if mark is None and count(unclear := pc.match_substring(cells, ",")):
-        raise CellError(first(unclear), "has a decimal comma or a thousands comma; save it with neither")
+    if mark in (None, BOTH) and count(unclear := pc.match_substring_regex(cells, f"[{mark or ','}]")):
+        raise CellError(first(unclear), "may have a decimal or a thousands mark; save numbers as 1234.5")
     cells = pc.replace_substring(cells, "." if mark == "," else ",", "")
     cells = pc.replace_substring(cells, ",", ".")
     if (numbers := _cast(cells)) is not None:

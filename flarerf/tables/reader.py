@@ -18,7 +18,7 @@ from flarerf.tables.cells import CellError, Cells, Sheet
 from flarerf.tables.dates import mostly_dates, to_dates
 from flarerf.tables.formats import open_sheet
 from flarerf.tables.names import Header
-from flarerf.tables.numbers import decimal_mark, to_numbers
+from flarerf.tables.numbers import decimal_mark, plain_numbers, to_numbers
 
 _ROW_NAME_HEADINGS = ("", "Unnamed: 0")
 _GUARD = f"^'({cell.FORMULA})"
@@ -119,18 +119,20 @@ def _convert(cells: Cells, kind: str | None, mark: str | None, sheet: Sheet) -> 
         if _fits(cells.type, kind):
             return _plain(cells)
         cells = cells.cast(pa.string())
+    if kind in (None, "numbers") and (values := plain_numbers(cells, mark)) is not None:
+        return values
     cells = pc.utf8_trim_whitespace(cells)
     cells = cell.without(cells, [""] if sheet.has_quotes or kind == "text" else ["", *cell.MISSING])
     if kind == "dates":
         return to_dates(cell.without(cells, cell.MISSING))
     if kind != "text":
         head = cell.sample(cells)
-        if kind is None and mostly_dates(head):
+        if (values := to_numbers(cells, mark, required=kind == "numbers")) is not None:
+            return values
+        if mostly_dates(head):
             # Unclear dates stay text: only a caller that uses them should be stopped by them.
             with suppress(CellError):
                 return to_dates(cell.without(cells, cell.MISSING))
-        elif (values := to_numbers(cells, mark, required=kind == "numbers")) is not None:
-            return values
         elif all(cell.count(cell.matches(part, "true|false")) == len(part) for part in (head, cells)):
             return cells.cast(pa.bool_())
     if sheet.guarded and cell.count(pc.starts_with(cells, "'")):
