@@ -1,1 +1,28 @@
-"""A random forest that equals R's randomForest bit for bit."""
+"""A random forest that equals R's randomForest bit for bit.
+
+Names are imported on first use, so that the command line starts quickly.
+"""
+
+from importlib import import_module
+from typing import Any
+
+_NAMES_BY_MODULE = {
+    "errors": ["FlarerfError", "InputError"],
+    "forest.engine": ["VECTOR_PATH"],
+    "forest.fit": ["random_forest"],
+    "forest.model": ["Forest"],
+    "forest.stream": ["RRandom"],
+}
+_MODULE_OF = {name: module for module, names in _NAMES_BY_MODULE.items() for name in names}
+__all__ = sorted(_MODULE_OF)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _MODULE_OF:
+        raise AttributeError(f"module 'flarerf' has no attribute {name!r}")
+    value = globals()[name] = getattr(import_module(f"flarerf.{_MODULE_OF[name]}"), name)
+    return value
+
+
+def __dir__() -> list[str]:
+    return __all__

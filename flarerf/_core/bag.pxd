@@ -1,0 +1,173 @@
+"""Drawing each tree's rows and each node's columns."""
+from libc.stdint cimport int32_t, int64_t
+from libc.string cimport memcpy, memset
+
+from flarerf._core.memory cimport address_of, take
+from flarerf._core.stream cimport Stream, pick, uniform
+from flarerf._core.vector cimport word
+from flarerf._core.watch cimport Watch, note_work
+
+# Without strata there is one stratum, which holds every row.
+cdef struct Sampler:
+    Py_ssize_t row_count
+    Py_ssize_t strata
+    const int32_t* members       # rows, stratum after stratum
+    const int64_t* starts        # where each stratum begins in `members`, and where the last ends
+    const int64_t* sizes         # draws per stratum
+    bint replace
+    bint stratified
+    const double* given_weights  # per member, or NULL
+    double* weights              # the same, as R's repeated rescaling of strata leaves them
+    double* shares
+    word* pool
+    word* drawn                  # the bag in draw order, repeats included
+    Py_ssize_t drawn_count
+
+cdef struct ColumnPool:
+    int32_t* columns  # 0 .. count-1 between nodes
+    int32_t* slots    # the slots that this node has disturbed
+    int count
+    int taken
+
+
+cdef inline int make_sampler(Sampler* sampler, object plan, list arena) except -1:
+    sampler.row_count = len(plan.x)
+    sampler.strata = len(plan.bag_sizes)
+    sampler.members = <int32_t*>address_of(plan.stratum_rows)
+    sampler.starts = <int64_t*>address_of(plan.stratum_starts)
+    sampler.sizes = <int64_t*>address_of(plan.bag_sizes)
+    sampler.replace = plan.replace
+    sampler.stratified = plan.stratified
+    sampler.given_weights = <double*>address_of(plan.case_weights)
+    sampler.weights = <double*>take(arena, sampler.row_count, sizeof(double))
+    sampler.shares = <double*>take(arena, sampler.row_count, sizeof(double))
+    sampler.pool = <word*>take(arena, sampler.row_count, sizeof(word))
+    sampler.drawn_count = plan.bag_sizes.sum()
+    sampler.drawn = <word*>take(arena, sampler.drawn_count, sizeof(word))
+    reset_weights(sampler)
+    return 0
+
+
+cdef inline void reset_weights(Sampler* sampler) noexcept nogil:
+    if sampler.given_weights != NULL:
+        memcpy(sampler.weights, sampler.given_weights, sampler.row_count * sizeof(double))
+
+
+cdef inline void draw_evenly(
+    Sampler* sampler, Py_ssize_t count, word* slots, Py_ssize_t size, Stream* stream
+) noexcept nogil:
+    cdef Py_ssize_t i, slot
+    if sampler.replace:
+        for i in range(size):
+            slots[i] = pick(stream, count)
+        return
+    for i in range(count):
+        sampler.pool[i] = i
+    for i in range(size):
+        slot = pick(stream, count - i)
+        slots[i] = sampler.pool[slot]
+        sampler.pool[slot] = sampler.pool[count - i - 1]
+
+
+cdef inline void draw_weighted(
+    const double* weights, double* ends, Py_ssize_t count, word* slots, Py_ssize_t size, Stream* stream
+) noexcept nogil:
+    cdef Py_ssize_t i, slot, span, half
+    cdef double total = 0, u
+    for i in range(count):
+        total += weights[i]
+        ends[i] = total
+    for i in range(size):
+        u = uniform(stream)
+        slot = 0
+        span = count
+        while span > 1:
+            half = span // 2
+            slot += half * (ends[slot + half - 1] <= u)
+            span -= half
+        slots[i] = slot
+
+
+cdef inline int draw_weighted_once_each(
+    double* shares, Py_ssize_t count, word* slots, Py_ssize_t size, Stream* stream, Watch* watch
+) except -1 nogil:
+    """R rescales every share after each draw, and its rounding decides later draws: hence count x size."""
+    cdef Py_ssize_t i, j, slot
+    cdef double total, u, rest
+    for i in range(size):
+        u = uniform(stream)
+        slot = 0
+        total = shares[0]
+        while slot < count - 1 and not u < total:
+            slot += 1
+            total += shares[slot]
+        slots[i] = slot
+        rest = 1 - shares[slot]
+        shares[slot] = 0
+        for j in range(count):
+            shares[j] /= rest
+        note_work(watch, count)
+    return 0
+
+
+cdef inline int draw_bag(Sampler* sampler, int32_t* counts, Stream* stream, Watch* watch) except -1 nogil:
+    """Fill `sampler.drawn`, and `counts` with the times each row was drawn."""
+    cdef word* drawn = sampler.drawn
+    cdef Py_ssize_t stratum, i, start, count, size
+    cdef double* weights
+    cdef double total
+    memset(counts, 0, sampler.row_count * sizeof(int32_t))
+    for stratum in range(sampler.strata):
+        start = sampler.starts[stratum]
+        count = sampler.starts[stratum + 1] - start
+        size = sampler.sizes[stratum]
+        if sampler.given_weights == NULL:
+            draw_evenly(sampler, count, drawn, size, stream)
+        else:
+            weights = sampler.weights + start
+            if sampler.stratified:
+                total = 0
+                for i in range(count):
+                    total += weights[i]
+                for i in range(count):
+                    weights[i] /= total
+            if sampler.replace:
+                draw_weighted(weights, sampler.shares, count, drawn, size, stream)
+            else:
+                memcpy(sampler.shares, weights, count * sizeof(double))
+                draw_weighted_once_each(sampler.shares, count, drawn, size, stream, watch)
+        if sampler.stratified:
+            for i in range(size):
+                drawn[i] = sampler.members[start + drawn[i]]
+        for i in range(size):
+            counts[drawn[i]] += 1
+        drawn += size
+    return note_work(watch, sampler.row_count + sampler.drawn_count)
+
+
+cdef inline int make_column_pool(ColumnPool* pool, int count, list arena) except -1:
+    cdef int c
+    pool.columns = <int32_t*>take(arena, count, sizeof(int32_t))
+    pool.slots = <int32_t*>take(arena, count, sizeof(int32_t))
+    pool.count = count
+    pool.taken = 0
+    for c in range(count):
+        pool.columns[c] = c
+    return 0
+
+
+cdef inline int draw_column(ColumnPool* pool, Stream* stream) noexcept nogil:
+    cdef int remaining = pool.count - pool.taken
+    cdef Py_ssize_t slot = pick(stream, remaining)
+    cdef int column = pool.columns[slot]
+    pool.columns[slot] = pool.columns[remaining - 1]
+    pool.slots[pool.taken] = slot
+    pool.taken += 1
+    return column
+
+
+cdef inline void refill(ColumnPool* pool) noexcept nogil:
+    cdef int i
+    for i in range(pool.taken):
+        pool.columns[pool.slots[i]] = pool.slots[i]
+    pool.taken = 0

@@ -1,0 +1,1 @@
+"""The stages that grow a classification tree."""

@@ -1,0 +1,2 @@
+# The same core, which setup.py compiles for another vector path.
+include "_forest.pyx"

@@ -1,0 +1,177 @@
+"""`random_forest`: from a user's table and options to a fitted forest."""
+
+import inspect
+import secrets
+from difflib import get_close_matches
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from flarerf.errors import InputError
+from flarerf.forest.checks import MAX_INTEGER, thread_count
+from flarerf.forest.growth import Progress, grow
+from flarerf.forest.model import Forest
+from flarerf.forest.options import settle_options
+from flarerf.forest.plan import make_plan
+from flarerf.forest.predictors import Predictors, as_predictors
+from flarerf.forest.proximity import require_room_for_proximity
+from flarerf.forest.response import Response, encode_response
+from flarerf.forest.results import finish_importances, finish_tallies, finish_trees
+from flarerf.forest.stream import RRandom, as_stream
+
+
+class UnknownOptionError(InputError, TypeError):
+    """A keyword that the function does not take."""
+
+
+def random_forest(
+    x: Any,
+    y: Any = None,
+    *,
+    task: str | None = None,
+    xtest: Any = None,
+    ytest: Any = None,
+    ntree: int = 500,
+    mtry: float | None = None,
+    weights: Any = None,
+    replace: bool = True,
+    classwt: Any = None,
+    cutoff: Any = None,
+    strata: Any = None,
+    sampsize: Any = None,
+    nodesize: int | None = None,
+    maxnodes: int | None = None,
+    importance: bool = False,
+    local_imp: bool = False,
+    n_perm: int = 1,
+    proximity: bool | None = None,
+    oob_prox: bool = True,
+    norm_votes: bool = True,
+    keep_forest: bool = True,
+    keep_inbag: bool = False,
+    seed: int | RRandom | None = None,
+    streams: str = "single",
+    threads: int | None = None,
+    progress: Progress | None = None,
+    **unknown: Any,
+) -> Forest:
+    """Grow the forest that R's `randomForest` grows from the same seed.
+
+    R draws every random number from one stream, tree after tree. Permutation importance and the votes on a
+    test set use draws too, so `importance=True` or `xtest` changes the later trees of a seed, as in R.
+
+    Args:
+        x: An array or a DataFrame. Text and categorical columns are factors.
+        y: Text, categorical or boolean for classification; float for regression; None for an unsupervised
+            forest.
+        task: "classification" or "regression"; needed when `y` holds integers.
+        xtest: Rows to predict as the forest grows; the results are in `forest.test`.
+        ytest: Their true values.
+        ntree: The number of trees.
+        mtry: Columns tried at each node. By default the square root of their number; a third in regression.
+        weights: Each row's chance of being drawn.
+        replace: Whether bags are drawn with replacement.
+        classwt: Class priors, in class order or as a mapping by label; so too `cutoff` and `sampsize`.
+        cutoff: The winning class has the highest ratio of its vote share to its cutoff.
+        strata: A label per row, for a `sampsize` with one size per stratum. By default the classes.
+        sampsize: Draws per bag. By default the number of rows, or 63.2% of it without replacement.
+        nodesize: A node of at most this many rows is a leaf. By default 1; 5 in regression.
+        maxnodes: The most leaves in a tree.
+        importance: Measure permutation importance.
+        local_imp: Measure it for each row too.
+        n_perm: Shuffles per column and tree, in regression.
+        proximity: Measure how often rows share a leaf. By default only without `y`.
+        oob_prox: Count only the trees in which both rows are out of bag.
+        norm_votes: Report votes as shares rather than counts.
+        keep_forest: Keep the trees, which prediction needs.
+        keep_inbag: Keep how often each row was drawn for each tree.
+        seed: As in R's `set.seed`, or a stream, which the call advances. By default a fresh seed, kept in
+            `forest.seed`.
+        streams: "single" is R's way and uses one core. "per-tree" seeds each tree apart and uses `threads`.
+        threads: By default all cores. It never changes a result.
+        progress: Called now and then with the number of finished trees; it may raise to stop the fit.
+    """
+    _refuse_unknown(unknown)
+    synthetic = y is None
+    proximity = synthetic if proximity is None else proximity
+    given = dict(locals())
+    table = as_predictors(x)
+    if synthetic:
+        for name in ("task", "xtest", "weights", "local_imp"):
+            if given[name] is not None and given[name] is not False:
+                raise InputError(f"{name} needs a y")
+    real_rows = len(table)
+    table, response = _with_synthetic_rows(table) if synthetic else (table, encode_response(y, task))
+    _require_rows("y", response, "x", len(table))
+    groups = None if strata is None else encode_response(strata, "classification", "strata")
+    _require_rows("strata", groups, "x", len(table))
+    test_cells = None if xtest is None else table.schema.encode(xtest, "xtest")
+    test_response = None if ytest is None else response.encode_alike(ytest, "ytest")
+    test_rows = 0 if test_cells is None else len(test_cells)
+    _require_rows("ytest", test_response, "xtest", test_rows)
+
+    options = settle_options(given, response, table.cells.shape[1], groups)
+    if options.proximity:
+        require_room_for_proximity(real_rows + test_rows, real_rows + test_rows)
+    plan = make_plan(
+        table,
+        response,
+        options,
+        strata=groups,
+        weights=weights,
+        xtest=test_cells,
+        ytest=test_response,
+        synthetic=synthetic,
+    )
+    seed = secrets.randbelow(MAX_INTEGER) if seed is None else seed
+    stream, threads = as_stream(seed), thread_count(threads)
+    record = grow(plan, options, stream, threads, progress or (lambda trees: None))
+    out_of_bag, test = finish_tallies(record, plan, options, response, test_response, threads)
+    return Forest(
+        task="unsupervised" if synthetic else response.task,
+        schema=table.schema,
+        classes=response.classes,
+        options=options,
+        trees=finish_trees(record, plan) if options.keep_forest else None,
+        out_of_bag=out_of_bag,
+        test=test,
+        importances=finish_importances(record, options),
+        inbag=record.bag_counts.T[:real_rows]
+        if options.keep_inbag and record.bag_counts is not None
+        else None,
+        seed=None if isinstance(seed, RRandom) else int(seed),
+        stream=stream.copy(),
+    )
+
+
+def _refuse_unknown(unknown: dict[str, Any]) -> None:
+    for name in unknown:
+        known = [known for known in inspect.signature(random_forest).parameters if known != "unknown"]
+        close = get_close_matches(_OTHER_NAMES.get(name, name.lower()), known, n=1)
+        raise UnknownOptionError(
+            f"there is no option {name!r}" + (f"; did you mean {close[0]!r}?" if close else "")
+        )
+
+
+# What scikit-learn and ranger call the same things.
+_OTHER_NAMES = {
+    "n_estimators": "ntree",
+    "num_trees": "ntree",
+    "max_features": "mtry",
+    "max_leaf_nodes": "maxnodes",
+    "class_weight": "classwt",
+    "random_state": "seed",
+    "n_jobs": "threads",
+}
+
+
+def _require_rows(name: str, values: Response | None, table: str, rows: int) -> None:
+    if values is not None and len(values) != rows:
+        raise InputError(f"{name} has {len(values)} values, but {table} has {rows} rows")
+
+
+def _with_synthetic_rows(table: Predictors) -> tuple[Predictors, Response]:
+    """Room for as many synthetic rows as real ones, as a second class. R names the two classes 1 and 2."""
+    codes = np.repeat(np.array([0, 1], np.int32), len(table))
+    return Predictors(np.vstack([table.cells, table.cells]), table.schema), Response(codes, pd.Index([1, 2]))

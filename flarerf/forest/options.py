@@ -1,0 +1,148 @@
+"""The options of a forest, with R's defaults filled in and every value checked."""
+
+import math
+import warnings
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from flarerf.errors import InputError
+from flarerf.forest.checks import (
+    MAX_CLASSES,
+    MAX_ROWS,
+    MAX_TREES,
+    checked_cutoff,
+    flag,
+    is_number,
+    listed,
+    one_of,
+    per_label,
+    positive_per_class,
+    whole_number,
+)
+from flarerf.forest.response import Response
+
+
+@dataclass(frozen=True)
+class Options:
+    """What a forest was grown with. Tuples are in the order of the classes or strata."""
+
+    ntree: int
+    mtry: int
+    replace: bool
+    classwt: tuple[float, ...] | None
+    cutoff: tuple[float, ...] | None
+    sampsize: tuple[int, ...]
+    nodesize: int
+    maxnodes: int | None
+    importance: bool
+    local_imp: bool
+    n_perm: int
+    proximity: bool
+    oob_prox: bool
+    norm_votes: bool
+    keep_forest: bool
+    keep_inbag: bool
+    streams: str
+
+
+def settle_options(given: Mapping[str, Any], y: Response, columns: int, strata: Response | None) -> Options:
+    """`given` holds the arguments of `random_forest`."""
+    classes = y.classes
+    if classes is None:
+        for name in ("classwt", "cutoff", "strata"):
+            if given[name] is not None:
+                raise InputError(f"{name} is for classification, but y asks for regression")
+    else:
+        _check_classes(y.values, classes)
+    flags = {
+        name: flag(name, given[name])
+        for name in (
+            "replace",
+            "importance",
+            "local_imp",
+            "proximity",
+            "oob_prox",
+            "norm_votes",
+            "keep_forest",
+            "keep_inbag",
+        )
+    }
+    flags["importance"] |= flags["local_imp"]
+    nodesize, maxnodes = given["nodesize"], given["maxnodes"]
+    return Options(
+        ntree=whole_number("ntree", given["ntree"], highest=MAX_TREES),
+        mtry=_mtry(given["mtry"], columns, classes is None),
+        classwt=_classwt(given["classwt"], classes),
+        cutoff=_cutoff(given["cutoff"], classes),
+        sampsize=_sampsize(given["sampsize"], y, strata, flags["replace"]),
+        nodesize=(5 if classes is None else 1) if nodesize is None else whole_number("nodesize", nodesize),
+        # One leaf cannot classify: R would draw new bags for ever.
+        maxnodes=None
+        if maxnodes is None
+        else whole_number("maxnodes", maxnodes, lowest=1 if classes is None else 2),
+        n_perm=whole_number("n_perm", given["n_perm"], highest=10_000),
+        streams=one_of("streams", given["streams"], ["single", "per-tree"]),
+        **flags,
+    )
+
+
+def _check_classes(codes: NDArray[np.int32], classes: pd.Index) -> None:
+    if len(classes) > MAX_CLASSES:
+        raise InputError(
+            f"y has {len(classes):,} classes, over the limit of {MAX_CLASSES:,}; is it a regression?"
+        )
+    if not (counts := np.bincount(codes, minlength=len(classes))).all():
+        raise InputError(
+            f"y has no rows of class {listed(classes[counts == 0])}; drop it with remove_unused_categories()"
+        )
+    if len(classes) < 2:
+        raise InputError(f"classification needs at least two classes, but y holds only {listed(classes)}")
+
+
+def _mtry(mtry: Any, columns: int, regression: bool) -> int:
+    if mtry is None:
+        return max(columns // 3, 1) if regression else math.isqrt(columns)
+    if not (is_number(mtry) and 0 < mtry < math.inf):
+        raise InputError(f"mtry must be a number from 1 to {columns}, not {mtry!r}")
+    usable = min(max(round(mtry), 1), columns)
+    if not 1 <= mtry <= columns:
+        warnings.warn(f"mtry={mtry} is outside 1 to {columns}; using {usable}, as R does", stacklevel=4)
+    return usable
+
+
+def _classwt(classwt: Any, classes: pd.Index | None) -> tuple[float, ...] | None:
+    if classwt is None or classes is None:
+        return None
+    return tuple(positive_per_class("classwt", classwt, classes).tolist())
+
+
+def _cutoff(cutoff: Any, classes: pd.Index | None) -> tuple[float, ...] | None:
+    if classes is None:
+        return None
+    if cutoff is None:
+        return (1 / len(classes),) * len(classes)
+    return tuple(checked_cutoff(cutoff, classes).tolist())
+
+
+def _sampsize(sampsize: Any, y: Response, strata: Response | None, replace: bool) -> tuple[int, ...]:
+    rows = len(y)
+    if sampsize is None:
+        return (rows if replace else math.ceil(0.632 * rows),)
+    if not isinstance(sampsize, Mapping) and np.size(sampsize) == 1:
+        fewest = 1 if y.classes is None else 2
+        size = np.asarray(sampsize).item()
+        return (whole_number("sampsize", size, lowest=fewest, highest=MAX_ROWS if replace else rows),)
+    groups, kind = (y, "class") if strata is None else (strata, "stratum")
+    if groups.classes is None:
+        raise InputError("regression takes a single sampsize")
+    counts = np.bincount(groups.values, minlength=len(groups.classes))
+    sizes = per_label("sampsize", sampsize, groups.classes, kind)
+    for label, size, count in zip(groups.classes, sizes, counts, strict=True):
+        if whole_number(f"sampsize for {kind} {label!r}", size) > count:
+            raise InputError(f"sampsize asks for {size} rows of {kind} {label!r}, which has only {count}")
+    return tuple(map(int, sizes))

@@ -1,0 +1,108 @@
+"""Turning `y` into class codes or numbers."""
+
+from dataclasses import dataclass
+from typing import Any, cast
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from pandas.api.types import infer_dtype
+
+from flarerf.errors import InputError
+from flarerf.forest.checks import listed, one_of
+from flarerf.forest.predictors import unusable_value
+
+_TASK_OF_CONTENT = {
+    "categorical": "classification",
+    "string": "classification",
+    "boolean": "classification",
+    "floating": "regression",
+    "mixed-integer-float": "regression",
+    "decimal": "regression",
+    "integer": None,
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Response:
+    """A checked `y`. Every function that takes `y` takes this too."""
+
+    values: NDArray[Any]  # int32 codes from 0, or float64 in regression
+    classes: pd.Index | None  # None in regression
+
+    def __len__(self) -> int:
+        return len(self.values)
+
+    @property
+    def task(self) -> str:
+        return "regression" if self.classes is None else "classification"
+
+    def take_rows(self, rows: Any) -> "Response":
+        return Response(np.ascontiguousarray(self.values[rows]), self.classes)
+
+    def without_empty_classes(self) -> "Response":
+        """For a training fold that lacks a class; `classes.get_indexer` maps its codes back."""
+        if self.classes is None:
+            return self
+        present = np.bincount(self.values, minlength=len(self.classes)) > 0
+        if present.all():
+            return self
+        return Response((present.cumsum(dtype=np.int32) - 1)[self.values], self.classes[present])
+
+    def decoded(self) -> pd.Categorical | NDArray[np.float64]:
+        """Labels as a categorical, in which code -1 is missing; numbers as they are."""
+        if self.classes is None:
+            return self.values
+        dtype = pd.CategoricalDtype(self.classes)
+        return cast(pd.Categorical, pd.Categorical.from_codes(self.values, dtype=dtype, validate=False))
+
+    def encode_alike(self, y: Any, what: str) -> "Response":
+        """Another `y`, such as a test set's, for this task and in these classes."""
+        other = encode_response(y, self.task, what)
+        if self.classes is None or other.classes is None or other.classes is self.classes:
+            return other
+        codes = self.classes.get_indexer(other.classes).astype(np.int32)[other.values]
+        if (codes < 0).any():
+            unknown = other.classes[np.unique(other.values[codes < 0])]
+            raise InputError(f"{what} has the class {listed(unknown)}, but y has only {listed(self.classes)}")
+        return Response(codes, self.classes)
+
+
+def encode_response(y: Any, task: str | None = None, what: str = "y") -> Response:
+    """Text, categorical or boolean `y` means classification and float regression; integers need `task`."""
+    if task is not None:
+        one_of("task", task, ["classification", "regression"])
+    if isinstance(y, Response):
+        return y
+    column = _as_column(y, what)
+    if len(missing := np.flatnonzero(column.isna())):
+        raise unusable_value(what, missing[0], None)
+    content = infer_dtype(column)
+    if content not in _TASK_OF_CONTENT:
+        raise InputError(f"{what} must hold only labels or only numbers, but its values are {content}")
+    task = task or _TASK_OF_CONTENT[content]
+    if task is None:
+        raise InputError(f'{what} holds integers, so say task="classification" or task="regression"')
+    if column.dtype.kind == "f" or task == "regression":
+        if content in ("string", "categorical"):
+            raise InputError(f"regression needs numbers, but {what} holds labels")
+        values = np.array(column, dtype=np.float64)
+        if len(infinite := np.flatnonzero(np.isinf(values))):
+            raise unusable_value(what, infinite[0], values[infinite[0]])
+        if task == "regression":
+            return Response(values, None)
+    labels = pd.Categorical(column)
+    return Response(labels.codes.astype(np.int32), labels.categories)
+
+
+def _as_column(y: Any, what: str) -> pd.Series:
+    if not isinstance(y, pd.Series | pd.Categorical):
+        if isinstance(y, pd.DataFrame) and y.shape[1] == 1:
+            return _as_column(y.iloc[:, 0], what)
+        y = y if isinstance(y, np.ndarray) else np.asarray(y, dtype=object)
+        y = y[:, 0] if y.ndim == 2 and y.shape[1] == 1 else y
+        if y.ndim != 1:
+            raise InputError(f"{what} must be one column of values, but has shape {y.shape}")
+    if not len(y):
+        raise InputError(f"{what} is empty")
+    return pd.Series(y).infer_objects()
