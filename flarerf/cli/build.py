@@ -1,0 +1,192 @@
+"""`flarerf build`: a sample table from NOAA's flare catalogues and JSOC."""
+
+import re
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from datetime import date
+from enum import StrEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from flarerf.errors import InputError
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from flarerf.solar.build import Steps
+    from flarerf.solar.built import Built
+    from flarerf.solar.catalogue import Catalogue
+    from flarerf.solar.rules import Rules
+
+_RUNS_SHOWN = 6
+
+
+class Preset(StrEnum):
+    default = "default"
+    paper = "paper"
+
+
+class ClassScale(StrEnum):
+    operational = "operational"
+    science = "science"
+
+
+def _option(panel: str, text: str, *names: str, **settings: Any) -> Any:
+    return typer.Option(*names, help=text, rich_help_panel=panel, **settings)
+
+
+def build(
+    out: Annotated[Path, typer.Option("--out", "-o", help="The table: .csv, .tsv, .xlsx or .parquet.")],
+    first: Annotated[str, typer.Option("--from", help="First year, month or day.")] = "2010-05-01",
+    last: Annotated[str, typer.Option("--to", help="Last year, month or day.")] = "2016-12-31",
+    daily: Annotated[bool, typer.Option("--daily", help="A row per patch and day, quiet ones too.")] = False,
+    catalogue: Annotated[
+        list[Path] | None, _option("Flares", "A catalogue file or folder, in place of NOAA's. Repeatable.")
+    ] = None,
+    source: Annotated[
+        list[str] | None, _option("Flares", "goes-xrs-report, ncei-report or swpc-events. Repeatable.")
+    ] = None,
+    scale: Annotated[
+        ClassScale, _option("Flares", "Class scale. The paper's is operational: 0.7 times science.")
+    ] = ClassScale.operational,
+    flares: Annotated[Path | None, _option("Flares", "Also write the merged flare table here.")] = None,
+    preset: Annotated[Preset, _option("Rules", "'paper' follows Table 5 most closely.")] = Preset.default,
+    longitude: Annotated[float | None, _option("Rules", "Limit in degrees: 70, or the paper's 68.")] = None,
+    keep_unlocated: Annotated[
+        bool, _option("Rules", "Keep flares that lack a position.", "--keep-unlocated")
+    ] = False,
+    corrections: Annotated[
+        list[Path] | None, _option("Rules", "Your own table of start and region. Repeatable.")
+    ] = None,
+    paper_corrections: Annotated[bool, _option("Rules", "Apply Table 5's 15 region corrections.")] = True,
+    compare: Annotated[Path | None, _option("Rules", "List the differences from Table 5 here.")] = None,
+    parameters: Annotated[bool, _option("JSOC", "Fetch the magnetic parameters.")] = True,
+    lorentz: Annotated[bool, _option("JSOC", "Add the three Lorentz keywords to SHARP's ten.")] = True,
+    jsoc_url: Annotated[str | None, _option("JSOC", "The folder of a server's jsoc_info.")] = None,
+    timeout: Annotated[float, _option("JSOC", "Seconds to wait for a reply.")] = 120,
+    retries: Annotated[int, _option("JSOC", "Further tries after a failure.")] = 4,
+) -> None:
+    """Build a table of flaring regions from NOAA's catalogues and JSOC. Run it again to resume."""
+    import pandas as pd
+
+    from flarerf.solar import build as builder
+    from flarerf.solar import rules as rule
+    from flarerf.solar.built import provenance_path, write_built
+    from flarerf.solar.jsoc import JSOC_URL, Jsoc
+    from flarerf.tables import write_table
+
+    paper = preset == Preset.paper
+    if daily and (paper or compare or keep_unlocated or longitude is not None or not parameters):
+        raise InputError(
+            "--daily has no use for --preset, --longitude, --keep-unlocated, --compare or --no-parameters"
+        )
+    if catalogue and source:
+        raise InputError("--catalogue replaces NOAA's sources, so it cannot be used with --source")
+    _refuse_overwriting([out, flares, compare], [*(catalogue or []), *(corrections or [])])
+    days = builder.span(_period(first, "--from")[0], _period(last, "--to")[1])
+    rules = replace(rule.PAPER_RULES if paper else rule.Rules(), keep_unlocated=keep_unlocated)
+    if longitude is not None:
+        rules = replace(rules, longitude_limit=longitude)
+    jsoc = Jsoc(jsoc_url or JSOC_URL, timeout=timeout, retries=retries)
+    own_edits = [rule.read_corrections(path) for path in corrections or []]
+
+    sources = builder.DAILY_SOURCES if daily else builder.SAMPLE_SOURCES[: 1 if paper else None]
+    merged = builder.load_catalogue(
+        days, paths=catalogue or (), sources=source or sources, scale=scale.value, track=_track
+    )
+    for table in own_edits:
+        builder.check_corrections(table, merged, days)
+    edits = pd.concat([rule.paper_corrections()[: None if paper_corrections else 0], *own_edits])
+    if daily:
+        built, steps = builder.build_daily(
+            merged, days, jsoc, corrections=edits, lorentz=lorentz, track=_track
+        )
+    else:
+        built, steps = builder.build_samples(
+            merged,
+            days,
+            jsoc if parameters else None,
+            rules=rules,
+            corrections=edits,
+            lorentz=lorentz,
+            track=_track,
+        )
+
+    write_built(built, out)
+    if flares:
+        write_table(merged.flares[merged.flares["start"].dt.normalize().isin(days)], flares)
+    _print_summary(built)
+    if compare or paper:
+        _compare_with_table5(merged, days, rules, edits, steps, compare)
+    typer.echo(f"Wrote {out} and {provenance_path(out).name}.")
+
+
+def _period(text: str, option: str) -> tuple[date, date]:
+    """The first and last day of a year, a month or a day."""
+    import pandas as pd
+
+    if re.fullmatch(r"[12]\d{3}([-/.]\d\d?){0,2}", text.strip()):
+        with suppress(ValueError):
+            period = pd.Period(re.sub("[/.]", "-", text.strip()))
+            return period.start_time.date(), period.end_time.date()
+    raise InputError(f"{option} takes YYYY, YYYY-MM or YYYY-MM-DD, not {text!r}")
+
+
+def _refuse_overwriting(outputs: list[Path | None], inputs: list[Path]) -> None:
+    taken = {path.resolve() for path in inputs}
+    for path in filter(None, outputs):
+        if path.resolve() in taken:
+            raise InputError(f"{path} is already an input or an output of this command")
+        taken.add(path.resolve())
+
+
+def _track(items: Sequence[Any], title: str) -> Iterable[Any]:
+    from rich.console import Console
+    from rich.progress import track
+
+    console = Console(stderr=True)
+    return track(items, title, console=console, transient=True) if console.is_terminal else items
+
+
+def _print_summary(built: "Built") -> None:
+    about = built.provenance or {}
+    typer.echo(f"{' to '.join(about['span'])}, with classes on the {about['class_scale']} scale")
+    for step, rows in about["rows_after"].items():
+        typer.echo(f"{rows:>9,}  {step}")
+    counts = built.table["label"].fillna("unknown").value_counts()
+    labels = [label for label in [*"NBCMX", "unknown"] if label in counts]
+    typer.echo(f"Rows: {', '.join(f'{counts[label]:,} {label}' for label in labels) or 'none'}")
+    if runs := [" to ".join(dict.fromkeys(run)) for run in about["unknown_days"]]:
+        more = f" and {len(runs) - _RUNS_SHOWN} more" if len(runs) > _RUNS_SHOWN else ""
+        typer.echo(f"No catalogue covers {', '.join(runs[:_RUNS_SHOWN])}{more}: flares there are unknown.")
+
+
+def _compare_with_table5(
+    catalogue: "Catalogue",
+    days: "pd.DatetimeIndex",
+    rules: "Rules",
+    corrections: "pd.DataFrame",
+    steps: "Steps",
+    path: Path | None,
+) -> None:
+    from flarerf.paper.printed import table5
+    from flarerf.solar.build import PAPER_LAST_DAY, select_flares
+    from flarerf.solar.recovery import count_recovered, differences
+    from flarerf.tables import write_table
+
+    days = days[days.date <= PAPER_LAST_DAY]
+    printed = table5().loc[lambda rows: rows["start"].dt.normalize().isin(days)]
+    selection, uncorrected = (
+        select_flares(catalogue, days, rules, used) for used in (corrections, corrections[:0])
+    )
+    found = differences(printed, selection, steps)
+    recovered, by_rules_alone = count_recovered(printed, selection), count_recovered(printed, uncorrected)
+    typer.echo(
+        f"Table 5, before the parameter rule: {recovered} of {len(printed)} rows "
+        f"({by_rules_alone} without corrections), and {sum(found['kind'] == 'extra')} extra."
+    )
+    if path:
+        write_table(found, path)

@@ -1,0 +1,60 @@
+"""A built table on disk: the table, and beside it a JSON file of its provenance."""
+
+import hashlib
+import json
+import os
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from flarerf.errors import InputError
+from flarerf.files import atomic_path
+from flarerf.solar.jsoc import T_REC_FORMAT
+from flarerf.tables import find_column, read_header, read_table, write_table
+
+FORMAT_VERSION = 1
+FORMAT = f"flarerf-build-{FORMAT_VERSION}"
+
+
+@dataclass(frozen=True, eq=False)
+class Built:
+    table: pd.DataFrame
+    provenance: dict[str, Any] | None
+    """None for a stored table whose provenance file is gone, or describes other contents."""
+
+
+def provenance_path(path: str | os.PathLike[str]) -> Path:
+    return Path(f"{os.fspath(path)}.provenance.json")
+
+
+def sha256_of(path: str | os.PathLike[str]) -> str:
+    with Path(path).open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def write_built(built: Built, path: str | os.PathLike[str]) -> None:
+    """Write the table and its provenance, which names the table by its checksum."""
+    table = built.table.assign(format=FORMAT)
+    if "T_REC" in table:
+        table["T_REC"] = table["T_REC"].dt.strftime(T_REC_FORMAT)
+    with atomic_path(provenance_path(path)) as about, atomic_path(path) as scratch:
+        write_table(table, scratch)
+        provenance = {**(built.provenance or {}), "format": FORMAT, "sha256": sha256_of(scratch)}
+        about.write_text(json.dumps(provenance, indent=2) + "\n", "utf-8")
+
+
+def read_built(path: str | os.PathLike[str]) -> Built:
+    """Read a table that `flarerf build` wrote."""
+    if not find_column(read_header(path), "format"):
+        raise InputError(f"{path} was not written by flarerf build: it has no column named 'format'")
+    table = read_table(path, text=["NOAA_ARS", "format"], dates=["date", "start", "T_REC"])
+    if others := set(table.pop("format")) - {FORMAT}:
+        raise InputError(f"{path} has rows of format {others.pop()!r}, but this flarerf reads {FORMAT!r}")
+    about = provenance_path(path)
+    try:
+        provenance = json.loads(about.read_bytes()) if about.is_file() else {}
+    except ValueError:
+        raise InputError(f"{about} is not valid JSON") from None
+    return Built(table, provenance if provenance.get("sha256") == sha256_of(path) else None)

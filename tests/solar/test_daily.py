@@ -1,0 +1,92 @@
+from dataclasses import replace
+
+import pandas as pd
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from flarerf.solar.built import read_built
+from flarerf.solar.catalogue import merge_catalogues
+from flarerf.solar.catalogue_formats import read_catalogue_file
+from flarerf.solar.daily import HISTORY_COLUMNS, LABELS, label_records
+from flarerf.solar.parameters import NAMES, SHARP_NAMES
+from tests.solar.catalogue_files import xrs_year
+
+RECORD = pd.DataFrame({"T_REC": [pd.Timestamp("2014-03-15 00:12")], "NOAA_ARS": ["12001,12002"]})
+
+
+def catalogue_of(path, flares):
+    path.write_text(xrs_year(2014, *flares))
+    return merge_catalogues([read_catalogue_file(path)])
+
+
+def test_labels_and_history_follow_the_record_not_the_calendar(tmp_path):
+    flares = [
+        ("2014-03-07 12:00", "X9.0", 12001),  # over a week before
+        ("2014-03-10 12:00", "M6.5", 12001),
+        ("2014-03-15 00:00", "C5.0", 12002),
+        ("2014-03-15 00:10", "X2.0", 12001),  # under way: neither history nor label
+        ("2014-03-15 00:12", "B5.0", 12001),
+        ("2014-03-15 12:00", "X3.0", 12003),
+        ("2014-03-16 00:01", "C7.0", ""),
+        ("2014-03-16 00:11", "M1.2", 12002),
+        ("2014-03-16 00:12", "X4.0", 12001),
+    ]
+    row = label_records(RECORD, catalogue_of(tmp_path / "c.txt", flares)).iloc[0]
+    assert row[list(LABELS)].tolist() == ["M1.2", "M", 12.5, "C7.0"]
+    assert row[list(HISTORY_COLUMNS)].tolist() == ["C5.0", 5, 1, "M6.5", 10, 2]
+
+
+@settings(max_examples=20)
+@given(st.lists(st.tuples(st.integers(-3000, 3000), st.sampled_from(["B2.0", "C3.0", "X1.0"])), max_size=8))
+def test_features_use_nothing_from_after_the_record(tmp_path_factory, drawn):
+    time = RECORD["T_REC"][0]
+    flares = [(str(time + pd.Timedelta(minutes=minutes)), size, 12001) for minutes, size in drawn]
+    whole = catalogue_of(tmp_path_factory.getbasetemp() / "c.txt", flares)
+    known_then = replace(whole, flares=whole.flares[whole.flares["peak"] < time])
+    history = [label_records(RECORD, source)[list(HISTORY_COLUMNS)] for source in (whole, known_then)]
+    assert history[0].to_dict() == history[1].to_dict()
+
+
+def test_quiet_patches_are_included_and_uncovered_days_are_unknown(run_build, server, saved, tmp_path):
+    # goes-xrs-report has a gap from 2016-05-03 to 05-16.
+    for day in ["05-01", "05-02", "05-03", "05-17", "05-18"]:
+        server.add(1, f"2016-{day} 00:12", 11440, lorentz=False)
+    server.add(2, "2016-05-01 00:12", None, lorentz=False, QUALITY="0x00010000")
+    server.add(2, "2016-05-01 13:00", None, lorentz=False)
+    server.add(3, "2016-05-01 00:12", 11441, lorentz=False, USFLUX="MISSING")
+    catalogue = saved(xrs_year(2016, ("2016-05-01 10:00", "M1.0", 11440)))
+    output = run_build(
+        "--daily", "--no-lorentz", "--catalogue", catalogue, "--from", "2016-05", "--to", "2016-05"
+    )
+    assert "Rows: 3 N, 1 M, 2 unknown" in output
+    assert "No catalogue covers 2016-05-03 to 2016-05-16" in output
+    table = read_built(tmp_path / "built.csv").table
+    assert table[["HARPNUM", "label", "flare_index", "past_class_24h"]].astype(object).fillna(
+        "?"
+    ).values.tolist() == [
+        [1, "M", 10, "N"],
+        [2, "N", 0, "N"],
+        [1, "?", "?", "M1.0"],
+        [1, "?", "?", "?"],
+        [1, "N", 0, "?"],
+        [1, "N", 0, "N"],
+    ]
+    assert set(table) & set(NAMES) == set(SHARP_NAMES)
+    assert not any("lorentz" in request["ds"] for request in server.requests)
+
+
+def test_real_values_come_back_with_the_labels_of_a_public_table(run_build, server, outside_data, tmp_path):
+    year = "2014"
+    real = pd.read_csv(outside_data / "sharp_daily_2010-2019.csv", dtype=str, keep_default_na=False)
+    real = real[real["T_REC"].str.startswith(year) & (real[list(SHARP_NAMES)] != "MISSING").all(axis=1)]
+    for row in real.to_dict("records"):
+        server.add(row["HARPNUM"], row["T_REC"], row["NOAA_ARS"], **{name: row[name] for name in SHARP_NAMES})
+    swpc = outside_data / "swpc-events" / "swpc_xra_parsed_2010-2025.csv"
+    run_build(
+        "--daily", "--no-lorentz", "--no-paper-corrections", "--catalogue", swpc, "--from", year, "--to", year
+    )
+    table = read_built(tmp_path / "built.csv").table
+    real = real.astype({"HARPNUM": int}).sort_values(["T_REC", "HARPNUM"], ignore_index=True)
+    assert table[list(SHARP_NAMES)].equals(real[list(SHARP_NAMES)].map(float))
+    # That table labels the calendar day, which starts and ends 12 minutes earlier.
+    assert (table["label"] == real["max_class_day"]).mean() > 0.99

@@ -1,0 +1,58 @@
+"""From the real catalogues to the paper's table."""
+
+import pandas as pd
+import pytest
+
+from flarerf.paper.printed import table5
+from flarerf.solar.built import read_built
+from flarerf.solar.parameters import NAMES
+from flarerf.tables import read_table
+
+KEY = ["date", "region", "label"]
+
+
+@pytest.fixture
+def authors(server, outside_data):
+    """The authors' rows, which the server then serves in the patches that JSOC's map gives their regions."""
+    text = pd.read_csv(outside_data / "flaringar_original_data.csv", dtype=str)
+    patches = {}
+    for line in (outside_data / "jsoc" / "all_harps_with_noaa_ars.txt").read_text().splitlines()[1:]:
+        harp, regions = line.split()
+        patches |= dict.fromkeys(regions.split(","), (harp, regions))
+    times = pd.to_datetime(text["Flare Date"]).dt.round("12min")
+    for time, row in zip(times, text.to_dict("records"), strict=True):
+        harp, regions = patches.get(row["AR"], (row["AR"], row["AR"]))
+        server.add(harp, str(time), regions, **{name: row[name] for name in NAMES})
+    printed = table5()
+    keys = {"date": printed["start"].dt.normalize(), "region": printed["region"]}
+    return text[list(NAMES)].map(float).assign(**keys, label=printed["goes_class"].str[0])
+
+
+def test_the_rules_recover_table_5(run_build, outside_data, tmp_path):
+    output = run_build("--preset", "paper", "--no-parameters", "--compare", tmp_path / "differences.csv")
+    assert "840 of 845 rows (827 without corrections)" in output
+    differences = read_table(tmp_path / "differences.csv")
+    misses = differences[differences["kind"] == "miss"]
+    assert sorted(misses["region"]) == [11223, 11223, 11346, 11346, 11346]
+    assert misses["reason"].str.startswith("the catalogue also gives this region").all()
+    assert len(read_built(tmp_path / "built.csv").table) == 840 + sum(differences["kind"] == "extra")
+
+
+def test_the_default_rules_recover_as_many(run_build, outside_data, tmp_path):
+    assert "840 of 845 rows" in run_build("--no-parameters", "--compare", tmp_path / "differences.csv")
+
+
+def test_the_authors_values_come_back(run_build, authors, tmp_path):
+    run_build("--preset", "paper")
+    recovered = read_built(tmp_path / "built.csv").table.merge(authors[KEY])
+    assert len(recovered) == 840
+    assert recovered[list(NAMES)].equals(recovered[KEY].merge(authors)[list(NAMES)])
+
+    late = recovered[recovered["start"] < recovered["T_REC"]]
+    # Four began before the authors' stated 00:10, and one in that very minute.
+    assert sorted(late["start"].dt.minute) == [0, 2, 2, 8, 10]
+    run_build()
+    by_default = read_built(tmp_path / "built.csv").table.merge(authors[KEY])
+    assert (by_default["T_REC"] <= by_default["start"]).all()
+    # On one of the five days a later flare, at 69 degrees, is within the default limit.
+    assert len(by_default) == 836
