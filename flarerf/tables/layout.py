@@ -13,6 +13,13 @@ def _numbers(row: list[str]) -> list[float]:
     return [float(cell.replace(",", ".")) for cell in map(str.strip, row) if _NUMBER.fullmatch(cell)]
 
 
+def _could_be_names(numbers: list[float]) -> bool:
+    """Numbers that name columns, such as years, wavelengths or pandas' 0, 1, 2, rise as data hardly would."""
+    steps = {right - left for left, right in pairwise(numbers)}
+    even = len(steps) == 1 and (len(numbers) > 3 or numbers[:2] == [0, 1] or numbers[0] > 1900)
+    return min(steps, default=0) > 0 and (even or len(numbers) >= 8)
+
+
 def _fullness(row: list[str]) -> int:
     filled = [bool(cell.strip()) for cell in row]
     # The corner above row names is blank.
@@ -38,9 +45,7 @@ def header_position(rows: list[list[str]]) -> int:
         if fullness[below] > fullness[header]:
             header = below
 
-    # Numbers that name columns, such as years, wavelengths or pandas' 0, 1, 2, are in order.
     numbers = _numbers(rows[header])
-    in_order = len(numbers) > 1 and all(left < right for left, right in pairwise(numbers))
-    if 2 * len(numbers) > fullness[header] and not in_order:
+    if 2 * len(numbers) > fullness[header] and not _could_be_names(numbers):
         raise InputError("the first row holds numbers; add a row of column names above it")
     return header

@@ -66,6 +66,7 @@ def test_a_file_as_people_save_it_gives_the_clean_result(saved, text):
         ("a,b\n1,2\n3,4,5\n6,7\n", "line 3 has 3 fields"),
         ("a,b\nx,2\ny,3\nTotal,5\n", "line 4 is a row of totals"),
         ("5.1,3.5,1.4,setosa\n4.9,3.0,1.4,setosa\n", "add a row of column names"),
+        ("1,5\n2,7\n3,1\n", "add a row of column names"),
         ("a,a\n1,2\n", "more than one column is named 'a'"),
         ('a,b\n1,x\n2,"y\n3,z\n4,w\n', "quote is not closed"),
         ("a,b\n1,caf\xe9\n".encode("latin-1"), "not UTF-8"),
@@ -118,6 +119,11 @@ def test_booleans_one_column_and_no_rows(saved):
     assert read_table(saved("flag\nTRUE\nfalse\n"))["flag"].tolist() == [True, False]
     assert read_table(saved("name\nred fox\nbat\n"))["name"].tolist() == ["red fox", "bat"]
     assert read_table(saved("a,b\n")).shape == (0, 2)
+
+
+@pytest.mark.parametrize("header", ["0,1,2", "id,2010,2011"])
+def test_numbers_can_name_columns(saved, header):
+    assert list(read_table(saved(f"{header}\n5,3,1\n7,2,9\n"))) == header.split(",")
 
 
 @given(st.lists(st.from_regex(r"-?[0-9]{1,20}\.[0-9]{4,25}(e-?[0-9]{1,2})?", fullmatch=True), min_size=1))
