@@ -156,17 +156,18 @@ def _read_swpc_events(path: Path) -> CatalogueFile:
         created = pd.Timestamp(stated["Created"])
     except (KeyError, ValueError):
         raise InputError(f"{path}: an SWPC event list needs its :Created: and :Date: lines") from None
-    events = {number: line for number, line in enumerate(lines, 1) if line[:4].strip().isdigit()}
-    optical = {line[:4]: line for line in reversed(events.values()) if line[43:46] == "FLA"}
-    rows = []
-    for number, line in events.items():
+    events = [line for line in lines if line[:4].strip().isdigit()]
+    optical = {line[:4]: line for line in reversed(events) if line[43:46] == "FLA"}
+    rows, legible = [], True
+    for line in events:
         if line[43:46] != "XRA":
             continue
         start, peak, end = (_at(day, line[at : at + 4]) for at in (11, 18, 28))
         listed_class = re.match(CLASS_PATTERN, line[58:])
         satellite = re.fullmatch(r"G(\d\d)", line[34:37])
         if not (listed_class and satellite and (start or peak or end)):
-            raise InputError(f"{path}: line {number} lacks a flare's class, satellite or time: {line!r}")
+            legible = False  # which leaves the day to another source
+            continue
         seen = optical.get(line[:4], "")
         region = next((text for text in (line[76:80], seen[76:80]) if text.strip().isdigit()), "0")
         rows.append(
@@ -182,7 +183,7 @@ def _read_swpc_events(path: Path) -> CatalogueFile:
             }
         )
     whole_day = created > day and (bool(events) or any("NO EVENT REPORTS" in line for line in lines))
-    days = pd.DatetimeIndex([day] if whole_day else [])
+    days = pd.DatetimeIndex([day] if whole_day and legible else [])
     return CatalogueFile(path, SWPC_EVENTS, _typed(pd.DataFrame(rows)), days)
 
 

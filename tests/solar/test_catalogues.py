@@ -94,9 +94,11 @@ def test_swpc_events_get_their_position_from_the_optical_flare(saved):
     assert pd.isna(flare["end"])
 
 
-def test_an_empty_day_is_quiet_but_an_unfinished_one_is_unknown(saved):
+def test_an_empty_day_is_quiet_but_an_unfinished_or_illegible_one_is_unknown(saved):
     assert read_catalogue_file(saved(swpc_day("2020-01-10"))).days.tolist() == [T("2020-01-10")]
     assert read_catalogue_file(saved(swpc_day("2020-01-10", created_after=0))).days.empty
+    classless = xra(1000, "0100", "0105", "0110", "G15", "")
+    assert read_catalogue_file(saved(swpc_day("2020-01-10", classless))).days.empty
 
 
 def test_the_scale_goes_by_satellite_and_two_satellites_see_one_flare(saved):
@@ -146,7 +148,7 @@ def test_a_class_survives_the_trip_through_its_flux(letter, tenths):
     ("text", "message"),
     [
         (xrs_line("2012-01-01 00:00", "C1.0") + "31777120102  0100", "line 2 is not a goes-xrs-report row"),
-        (swpc_day("2020-01-10", xra(1000, "0100", "0105", "0110", "G15", "")), "line 6 lacks"),
+        (":Product: events.txt\n", "needs its :Created: and :Date: lines"),
         ("start,class,region\n2012-01-01,C1.0,11000\n", "no column named 'satellite'"),
         ("start,class,region,obs\n2012-01-01,big,11000,G15\n", "flare 1 needs a class"),
         ("<html><body>Moved</body></html>", "not one of NOAA's catalogues"),
