@@ -8,6 +8,13 @@ from typing import Any
 
 _NAMES_BY_MODULE = {
     "errors": ["FlarerfError", "InputError"],
+    "evaluation.checkpoint": ["Checkpoint"],
+    "evaluation.folds": ["create_folds", "create_multi_folds"],
+    "evaluation.representative": ["representative_tree"],
+    "evaluation.runner": ["run_jobs"],
+    "evaluation.scores": ["confusion_matrix", "skill_scores"],
+    "evaluation.selection": ["rfcv"],
+    "evaluation.tuning": ["tune"],
     "forest.engine": ["VECTOR_PATH"],
     "forest.fit": ["random_forest"],
     "forest.model": ["Forest"],

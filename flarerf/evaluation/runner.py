@@ -1,6 +1,5 @@
 """Run independent jobs on threads, on any executor, or on a Dask cluster."""
 
-import os
 from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import Executor, Future, ThreadPoolExecutor, as_completed
 from contextlib import contextmanager
@@ -11,6 +10,7 @@ from rich.progress import BarColumn, Progress, TaskProgressColumn, TimeElapsedCo
 
 from flarerf.errors import InputError
 from flarerf.evaluation.checkpoint import Checkpoint
+from flarerf.forest.checks import thread_count
 
 if TYPE_CHECKING:
     from distributed import Client
@@ -60,8 +60,7 @@ def run_jobs(
 
 @contextmanager
 def _submitter(work: Work, shared: Any, workers: Workers) -> Iterator[Submit]:
-    if workers is None:
-        workers = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    workers = thread_count(None) if workers is None else workers
     if isinstance(workers, Executor):
         yield lambda job: workers.submit(work, shared, job)
     elif isinstance(workers, int) and workers > 0:

@@ -1,0 +1,76 @@
+"""Fitting on some rows of a table and predicting others, which every kind of cross-validation shares."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from flarerf.errors import InputError
+from flarerf.forest.checks import per_label
+from flarerf.forest.fit import random_forest
+from flarerf.forest.model import Forest
+from flarerf.forest.predictors import Predictors, as_predictors
+from flarerf.forest.response import Response, encode_response
+
+
+def encode_table(x: Any, y: Any, task: str | None = None) -> tuple[Predictors, Response]:
+    """Check and encode once, so that all folds share their factor levels and classes."""
+    table, response = as_predictors(x), encode_response(y, task)
+    if len(response) != len(table):
+        raise InputError(f"y has {len(response)} values, but x has {len(table)} rows")
+    return table, response
+
+
+def refuse_options(options: Mapping[str, Any], *names: str) -> None:
+    """Refuse the options of `random_forest` that the caller must set itself."""
+    for name in names:
+        if name in options:
+            raise InputError(f"{name} cannot be given here: cross-validation sets it for each fold")
+
+
+def fit_rows(x: Predictors, y: Response, rows: Any, **options: Any) -> Forest | None:
+    """A forest on `rows`, with the options that go by row or by class cut to match.
+
+    None if these rows hold just one of several classes, which is then the only possible answer.
+    """
+    part = y.take_rows(rows).without_empty_classes()
+    if part.classes is not None and len(part.classes) == 1 and np.ptp(y.values):
+        return None
+    strata, part_strata = y, part
+    if options.get("strata") is not None:
+        strata = encode_response(options["strata"], "classification", "strata")
+        _require_one_per_row("strata", (len(strata),), len(y))
+        options["strata"] = part_strata = strata.take_rows(rows).without_empty_classes()
+    if options.get("weights") is not None:
+        _require_one_per_row("weights", np.shape(options["weights"]), len(y))
+        options["weights"] = np.asarray(options["weights"])[rows]
+    for name, whole, kept in [("classwt", y, part), ("cutoff", y, part), ("sampsize", strata, part_strata)]:
+        if name in options:
+            options[name] = _for_kept_labels(name, options[name], whole.classes, kept.classes)
+    return random_forest(x.take_rows(rows), part, **options)
+
+
+def predict_rows(x: Predictors, y: Response, train: Any, test: Any, **options: Any) -> NDArray[Any]:
+    """Fit on `train` and give R's `predict()` for `test`, as numbers or as codes of `y`'s classes."""
+    forest = fit_rows(x, y, train, **options)
+    if forest is None:
+        return np.full(len(test), y.values[train][0])
+    return coded_like(y, forest.predict(x.take_rows(test), threads=options.get("threads")))
+
+
+def coded_like(y: Response, predicted: Any) -> NDArray[Any]:
+    """A forest's answers in the codes of `y`, of whose classes the forest may have seen only some."""
+    return predicted if y.classes is None else y.classes.get_indexer(predicted.categories)[predicted.codes]
+
+
+def _for_kept_labels(name: str, value: Any, labels: Any, kept: Any) -> Any:
+    if kept is labels or not (isinstance(value, Mapping) or np.size(value) > 1):
+        return value
+    by_label = dict(zip(labels, per_label(name, value, labels), strict=True))
+    return [by_label[label] for label in kept]
+
+
+def _require_one_per_row(name: str, shape: tuple[int, ...], rows: int) -> None:
+    if shape != (rows,):
+        raise InputError(f"{name} must have {rows} values, one per row")

@@ -1,0 +1,127 @@
+"""randomForest's `rfcv`: the cross-validation error as the least important columns are removed."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from flarerf.errors import InputError
+from flarerf.evaluation.folds import rows_by_code
+from flarerf.evaluation.holdout import coded_like, encode_table, fit_rows, refuse_options
+from flarerf.forest.arithmetic import r_mean
+from flarerf.forest.checks import flag, is_number, one_of, whole_number
+from flarerf.forest.response import Response
+from flarerf.forest.stream import RRandom, as_stream
+
+_LARGEST_STEP = 0.9999
+_REGRESSION_STRATA = 5
+
+
+@dataclass(frozen=True, eq=False)
+class Selection:
+    """What `rfcv` returns. `error_cv`, `predicted` and `columns` are keyed by the column count."""
+
+    n_var: list[int]
+    error_cv: pd.Series  # the error rate, or the mean squared error
+    predicted: pd.DataFrame
+    columns: dict[int, list[list[Any]]]  # the names that each fold kept, best first
+    fold: NDArray[np.int64]  # each row's fold
+
+
+def rfcv(
+    x: Any,
+    y: Any,
+    *,
+    cv_fold: int = 5,
+    scale: str = "log",
+    step: float = 0.5,
+    mtry: Callable[[int], float] = math.isqrt,
+    recursive: bool = False,
+    task: str | None = None,
+    seed: int | RRandom | None = None,
+    **options: Any,
+) -> Selection:
+    """In each fold, rank the columns by permutation importance and test forests on fewer and fewer of them.
+
+    Args:
+        cv_fold: The number of folds.
+        scale: "log" keeps the share `step` of the columns each time; "step" adds the negative `step`.
+        mtry: A function from a number of columns to the `mtry` for it.
+        recursive: Rank the columns again at every step. R's own option keeps the wrong ones.
+        options: For `random_forest`.
+    """
+    table, response = encode_table(x, y, task)
+    refuse_options(options, "xtest", "ytest", "importance", "keep_forest")
+    if not callable(mtry):
+        raise InputError(f"mtry must be a function of the number of columns, such as lambda p: {mtry!r}")
+    names, stream, recursive = table.schema.names, as_stream(seed), flag("recursive", recursive)
+    counts = _column_counts(len(names), scale, step)
+    cv_fold = whole_number("cv_fold", cv_fold, lowest=2, highest=max(2, len(table)))
+    fold_of = _deal_folds(response, cv_fold, stream)
+
+    answers = {count: np.empty_like(response.values) for count in counts}
+    columns: dict[int, list[list[Any]]] = {count: [] for count in counts}
+    for fold in range(cv_fold):
+        test, ranked = fold_of == fold, np.arange(len(names))
+        for count in counts:
+            ranked, ranks = ranked[:count], recursive or count == len(names)
+            part = table.take_columns(ranked)
+            forest = fit_rows(
+                part,
+                response,
+                ~test,
+                xtest=part.take_rows(test) if test.any() else None,
+                mtry=mtry(count),
+                importance=ranks,
+                keep_forest=False,
+                seed=stream,
+                **options,
+            )
+            if forest is None:
+                answers[count][test] = response.values[~test][0]
+            elif forest.test:
+                answers[count][test] = coded_like(response, forest.test.predicted)
+            if forest and ranks:
+                ranked = ranked[np.argsort(-forest.importance(type=1).to_numpy()[:, 0], kind="stable")]
+            columns[count].append(names[ranked].tolist())
+
+    index = pd.Index(counts, name="n_var")
+    errors = pd.Series([_error(response, answers[count]) for count in counts], index, name="error")
+    predicted = pd.DataFrame(
+        {count: Response(answers[count], response.classes).decoded() for count in counts}
+    )
+    if isinstance(x, pd.DataFrame):
+        predicted.index = x.index
+    return Selection(counts, errors, predicted, columns, fold_of)
+
+
+def _column_counts(columns: int, scale: str, step: float) -> list[int]:
+    if one_of("scale", scale, ["log", "step"]) == "step":
+        if not (is_number(step) and -math.inf < step < 0 and step == int(step)):
+            raise InputError(f'with scale="step", step must be a negative whole number, not {step!r}')
+        return list(range(columns, 0, int(step)))
+    if not (is_number(step) and 0 < step <= _LARGEST_STEP):
+        raise InputError(f'with scale="log", step must be above 0 and at most {_LARGEST_STEP}, not {step!r}')
+    exact = {2.0: math.log2, 10.0: math.log10}.get(1 / step)
+    steps = exact(columns) if exact else math.log(columns) / math.log(1 / step)
+    return list(dict.fromkeys([columns, *(round(columns * step**at) for at in range(int(steps))), 1]))
+
+
+def _deal_folds(y: Response, folds: int, stream: RRandom) -> NDArray[np.int64]:
+    strata = y.values
+    if y.classes is None:
+        strata = np.argsort(np.argsort(y.values, kind="stable")) % _REGRESSION_STRATA
+    fold_of = np.empty(len(y), np.int64)
+    for members in rows_by_code(strata):
+        fold_of[members] = stream.sample(len(members)) % folds
+    if not fold_of.any():
+        raise InputError("y has too few rows for rfcv: one fold gets them all, and leaves none to train on")
+    return fold_of
+
+
+def _error(y: Response, answers: NDArray[Any]) -> float:
+    return r_mean((y.values - answers) ** 2 if y.classes is None else y.values != answers)
