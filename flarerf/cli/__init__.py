@@ -5,9 +5,11 @@ import sys
 import typer
 
 from flarerf.cli.build import build
+from flarerf.cli.reproduce import reproduce
 from flarerf.errors import FlarerfError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+app.command()(reproduce)
 app.command()(build)
 
 

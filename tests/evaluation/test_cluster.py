@@ -2,7 +2,9 @@ import logging
 import os
 import signal
 import socket
+import time
 from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
 
 import dask
 import pytest
@@ -10,6 +12,10 @@ from distributed import Client, LocalCluster
 
 from flarerf.errors import FlarerfError
 from flarerf.evaluation.runner import run_jobs
+from flarerf.paper.protocol import Protocol
+from flarerf.paper.results import results_json
+from flarerf.paper.run import run_experiments
+from flarerf.paper.samples import simulated_samples
 
 JOBS = {str(number): number for number in range(30)}
 
@@ -68,6 +74,21 @@ def test_a_worker_killed_midway_changes_no_result(dask_cluster, tmp_path):
     assert (tmp_path / "killed").exists()
     assert squares(results) == [number**2 for number in range(30)]
     dask_cluster.wait_for_workers(2, timeout=60)
+
+
+def test_the_papers_numbers_equal_a_local_runs_though_a_worker_is_killed(dask_cluster, tmp_path):
+    samples, protocol = simulated_samples(), Protocol(ntree=10, data_sets=40).with_repeats(1)
+    with Client(dask_cluster, set_as_default=False) as client, ThreadPoolExecutor(1) as background:
+        victim = min(client.run(os.getpid).values())
+        address = dask_cluster.scheduler_address
+        run = background.submit(run_experiments, samples, protocol, checkpoints=tmp_path, workers=address)
+        while not run.done() and not any(
+            b"multiclass/" in path.read_bytes() for path in tmp_path.glob("sim*")
+        ):
+            time.sleep(0.01)
+        assert not run.done()
+        os.kill(victim, signal.SIGKILL)
+        assert results_json(run.result()) == results_json(run_experiments(samples, protocol))
 
 
 def test_an_address_where_no_scheduler_listens_is_a_clear_error():

@@ -1,0 +1,37 @@
+"""The look that all figures share, and the label that says whose data they show."""
+
+from matplotlib.figure import Figure
+
+from flarerf.paper.samples import Samples
+
+INK, GREY, OURS, WARNING = "#1d2430", "#8a919c", "#14628f", "#b3261e"
+CLASS_COLOURS = {"B": "#3d4450", "C": "#2a7fc1", "M": "#e69f00", "X": "#c8321e"}
+CLASS_MARKERS = {"B": "s", "C": "o", "M": "^", "X": "D"}
+STYLE = {
+    "font.size": 9,
+    "axes.titlesize": 10,
+    "axes.titlelocation": "left",
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.edgecolor": GREY,
+    "axes.axisbelow": True,
+    "grid.color": "#e6e8ec",
+    "legend.frameon": False,
+    "pdf.fonttype": 42,
+    "savefig.dpi": 170,
+}
+
+
+def new_figure(samples: Samples, height: float) -> Figure:
+    """A page-wide figure, headed with a warning unless it shows the authors' data."""
+    figure = Figure(figsize=(9.5, height), layout="constrained")
+    if samples.source == "simulated":
+        figure.suptitle("Simulated data, not the paper's", color=WARNING, weight="bold")
+    elif samples.source == "user":
+        figure.suptitle("Your table, not the paper's data", color=GREY)
+    return figure
+
+
+def class_label(name: str) -> str:
+    """Spell the joint class "BC" as "B/C"."""
+    return "/".join(name)
