@@ -1,9 +1,14 @@
 """From the real catalogues to the paper's table."""
 
+import json
+
 import pandas as pd
 import pytest
+from typer.testing import CliRunner
 
+from flarerf.cli import app
 from flarerf.paper.printed import table5
+from flarerf.paper.samples import read_samples
 from flarerf.solar.built import read_built
 from flarerf.solar.parameters import NAMES
 from flarerf.tables import read_table
@@ -42,11 +47,33 @@ def test_the_default_rules_recover_as_many(run_build, outside_data, tmp_path):
     assert "840 of 845 rows" in run_build("--no-parameters", "--compare", tmp_path / "differences.csv")
 
 
-def test_the_authors_values_come_back(run_build, authors, tmp_path):
+def test_the_authors_values_come_back_and_reproduce_runs_on_them(run_build, authors, tmp_path):
     run_build("--preset", "paper")
-    recovered = read_built(tmp_path / "built.csv").table.merge(authors[KEY])
+    built = read_built(tmp_path / "built.csv").table
+    recovered = built.merge(authors[KEY])
     assert len(recovered) == 840
     assert recovered[list(NAMES)].equals(recovered[KEY].merge(authors)[list(NAMES)])
+
+    samples = read_samples(tmp_path / "built.csv")
+    assert samples.x.equals(built[list(NAMES)].abs())
+    assert samples.flares["region"].equals(built["region"])
+    options = [
+        "--data",
+        tmp_path / "built.csv",
+        "--out",
+        tmp_path / "report",
+        "--data-sets",
+        2,
+        "--repeats",
+        1,
+    ]
+    result = CliRunner().invoke(
+        app, ["reproduce", *map(str, options), "--ntree", "50"], catch_exceptions=False
+    )
+    assert result.exit_code == 0, result.output
+    results = json.loads((tmp_path / "report" / "results.json").read_text())
+    assert results["data"] == "user"
+    assert results["binary"]["tss"]["MX"] == pytest.approx(0.53, abs=0.1)
 
     late = recovered[recovered["start"] < recovered["T_REC"]]
     # Four began before the authors' stated 00:10, and one in that very minute.
