@@ -11,6 +11,7 @@ from flarerf.errors import FlarerfError, InputError
 
 try:
     from distributed import Client, KilledWorker, WorkerPlugin, get_worker
+    from distributed.comm import get_address_host_port
 except ModuleNotFoundError as error:
     raise FlarerfError("running on a cluster needs Dask: pip install 'flarerf[dask]'") from error
 
@@ -52,6 +53,7 @@ def cluster_submitter(
 
 def _connect(address: str) -> Client:
     try:
+        get_address_host_port(address)  # a Client that fails on this hangs the program's exit
         return Client(address, set_as_default=False)
     except ValueError as error:
         raise InputError(f"{address!r} is not a scheduler's address, such as tcp://host:8786") from error

@@ -96,3 +96,9 @@ def test_an_address_where_no_scheduler_listens_is_a_clear_error():
         unused.bind(("127.0.0.1", 0))
         with pytest.raises(FlarerfError, match="no Dask scheduler answers"):
             run_jobs(square, None, JOBS, workers=f"tcp://127.0.0.1:{unused.getsockname()[1]}")
+
+
+@pytest.mark.parametrize("address", ["127.0.0.1", "127.0.0.1:port", "nonsense://127.0.0.1:1"])
+def test_a_malformed_address_is_refused(address):
+    with pytest.raises(FlarerfError, match="is not a scheduler's address"):
+        run_jobs(square, None, JOBS, workers=address)
