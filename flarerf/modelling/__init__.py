@@ -1,0 +1,1 @@
+"""Forests on users' own table files: the work behind `flarerf fit`, `predict` and `evaluate`."""

@@ -1,0 +1,124 @@
+"""Scoring forests on rows that they have not seen."""
+
+import threading
+from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import CancelledError, ThreadPoolExecutor
+from dataclasses import asdict, dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from flarerf.errors import InputError
+from flarerf.evaluation.folds import create_folds
+from flarerf.evaluation.holdout import coded_like, fit_rows
+from flarerf.evaluation.runner import run_jobs
+from flarerf.forest.checks import MAX_INTEGER, require_memory, thread_count, whole_number
+from flarerf.forest.stream import RRandom
+from flarerf.modelling.fitting import overall_importance
+from flarerf.modelling.training import Training
+
+MAX_FORESTS = 100_000
+
+
+@dataclass(frozen=True, eq=False)
+class Split:
+    repeat: int
+    fold: int
+    test: NDArray[np.int64]
+    train: NDArray[np.int64] | None = None  # None for all the other rows
+
+
+@dataclass(frozen=True, eq=False)
+class Outcome:
+    """What the forest of one split gave. The last three are None if its rows held a single class."""
+
+    split: Split
+    predicted: NDArray[Any]  # class codes, or numbers
+    baseline: Any  # the training rows' commonest class code, or their mean
+    shares: NDArray[np.float64] | None  # test rows by classes
+    options: dict[str, Any] | None = None
+    importance: pd.DataFrame | None = None
+    error_curve: NDArray[np.float64] | None = None  # out of bag, after each tree
+
+
+def random_splits(training: Training, folds: int, repeats: int, stream: RRandom) -> list[Split]:
+    """caret's folds, drawn anew for each repeat."""
+    if len(training.y) < 2:
+        raise InputError(f"{training.path} has one row, so there is none to test on")
+    folds = whole_number("--folds", folds, lowest=2)
+    repeats = whole_number("--repeats", repeats)
+    if (forests := min(folds, len(training.y)) * repeats) > MAX_FORESTS:
+        raise InputError(f"that would grow {forests:,} forests, over the limit of {MAX_FORESTS:,}")
+    require_memory(f"{repeats:,} repeats on {len(training.y):,} rows", 100 * repeats * len(training.y))
+    splits = [
+        Split(repeat, fold, test)
+        for repeat in range(repeats)
+        for fold, test in enumerate(create_folds(training.y, folds, seed=stream))
+    ]
+    if any(len(split.test) == len(training.y) for split in splits):
+        raise InputError(f"{training.path} has too few rows per class for {folds} folds")
+    return splits
+
+
+def cross_validate(
+    training: Training,
+    splits: Sequence[Split],
+    options: Mapping[str, Any],
+    stream: RRandom,
+    *,
+    threads: int | None = None,
+    advance: Callable[[int], object] = lambda trees: None,
+) -> list[Outcome]:
+    """Each split's forest has its own seed from `stream`. `advance` is told of each batch of trees."""
+    seeds = stream.sample(MAX_INTEGER, len(splits), replace=True) + 1
+    stopped = threading.Event()
+
+    def work(training: Training, number: int) -> Outcome:
+        reported = 0
+
+        def progress(trees: int) -> None:
+            nonlocal reported
+            if stopped.is_set():
+                raise CancelledError
+            advance(trees - reported)
+            reported = trees
+
+        own = {"seed": int(seeds[number]), "threads": 1, "progress": progress}
+        return _test(training, splits[number], {**options, **own})
+
+    jobs = {str(number): number for number in range(len(splits))}
+    with ThreadPoolExecutor(thread_count(threads)) as pool:
+        try:
+            return list(run_jobs(work, training, jobs, workers=pool).values())
+        finally:
+            stopped.set()  # or Ctrl-C would wait for the forests that are growing
+
+
+def _test(training: Training, split: Split, options: dict[str, Any]) -> Outcome:
+    x, y = training.x, training.y
+    train = np.delete(np.arange(len(y)), split.test) if split.train is None else split.train
+    try:
+        forest = fit_rows(x, y, train, **options)
+    except InputError as error:
+        raise InputError(f"{error} (in the training rows of a fold)") from None
+    new, shares = x.take_rows(split.test), None
+    baseline = y.values[train].mean() if y.classes is None else np.bincount(y.values[train]).argmax()
+    if y.classes is not None:
+        shares = np.zeros((len(new), len(y.classes)))
+        if forest is None or forest.classes is None:
+            shares[:, baseline] = 1
+        else:
+            shares[:, y.classes.get_indexer(forest.classes)] = forest.predict_proba(new, threads=1)
+    if forest is None:
+        return Outcome(split, np.full(len(new), baseline), baseline, shares)
+    return Outcome(
+        split,
+        coded_like(y, forest.predict(new, threads=1)),
+        baseline,
+        shares,
+        asdict(forest.options),
+        overall_importance(forest),
+        forest.mse if y.classes is None else forest.err_rate.iloc[:, 0].to_numpy(copy=True),
+    )
