@@ -8,13 +8,13 @@ from Cython.Build import cythonize
 from setuptools import Extension, find_packages, setup
 
 # A fused multiply-add rounds once where R rounds twice, so the compiler may not make any.
-FLAGS = ["-O3", "-ffp-contract=off", "-fno-math-errno", "-fno-trapping-math", "-Wno-psabi"]
+FLAGS = ["-O3", "-ffp-contract=off", "-fno-math-errno", "-fno-trapping-math", "-fno-wrapv", "-Wno-psabi"]
 SYMBOLS = ["-g", "-fno-omit-frame-pointer"] if os.environ.get("FLARERF_SYMBOLS") else ["-g0"]
 AVX2 = ["-mavx2", "-mfma", "-mbmi", "-mbmi2", "-mlzcnt", "-mpopcnt"]
 PATHS = {"_forest": []}
 if sysconfig.get_platform().endswith("x86_64"):
     PATHS["_forest_avx2"] = ["-DFLARERF_AVX2", *AVX2]
-    PATHS["_forest_avx512"] = ["-DFLARERF_AVX512", "-mavx512f", *AVX2]
+    PATHS["_forest_avx512"] = ["-DFLARERF_AVX512", "-mavx512f", "-mavx512bw", *AVX2]
 
 extensions = [
     Extension(

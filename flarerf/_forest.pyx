@@ -7,20 +7,23 @@ from cpython.ref cimport PyObject
 from libc.stdint cimport int32_t, int64_t, uint32_t
 from libc.string cimport memset
 
-from flarerf._core.bag cimport reset_weights
+from flarerf._core.bag cimport list_out_of_bag, reset_weights
+from flarerf._core.classify.buckets cimport MIN_BINNED_ROWS
 from flarerf._core.classify.entries cimport Classes
 from flarerf._core.classify.grow cimport Classifier, grow_classification_tree, make_classifier
+from flarerf._core.classify.screen cimport MAX_SCREENED_CLASSES
 from flarerf._core.contest cimport DOUBLE, choose_class
 from flarerf._core.importance cimport Permuter, make_permuter, measure_drops
 from flarerf._core.ledger cimport Ledger, enter_answers, enter_tree, make_ballot, make_ledger
 from flarerf._core.memory cimport address_of, take
-from flarerf._core.predict cimport Outcomes, Stored, walk_forest
+from flarerf._core.predict cimport Outcomes, Stored, route_rows, sweeping_pays
 from flarerf._core.proximity cimport Groups, count_partners, group_by_leaf
 from flarerf._core.regress.grow cimport Regressor, grow_regression_tree, make_regressor
 from flarerf._core.stream cimport (
     Stream, draws_used, index_by_rejection, pick, read_state, set_seed, skip, uniform, write_state,
 )
-from flarerf._core.table cimport MAX_PRESORTED_ROWS, Rows, Table, cell, index_column, make_table, rows_of
+from flarerf._core.sweep cimport Sweep, make_sweep
+from flarerf._core.table cimport Rows, Table, cell, index_column, make_table, rows_of
 from flarerf._core.tally cimport Ballot, scores_for
 from flarerf._core.tree cimport Node, Tree, make_tree
 from flarerf._core.vector cimport widest_path
@@ -73,12 +76,12 @@ cdef class Index:
     cdef list arena
 
     def __init__(self, plan):
-        rows, columns = plan.x.shape
-        # Keeping every column sorted pays only while a fair share of them is searched at each node.
-        presort = plan.class_count and plan.levels is None and rows <= MAX_PRESORTED_ROWS and columns <= 6 * plan.mtry
         self.cells = plan.x.copy() if plan.synthetic else plan.x
         self.arena = [plan]
-        make_table(&self.table, rows_of(self.cells, plan.levels), not plan.whole_weights, presort, self.arena)
+        make_table(
+            &self.table, rows_of(self.cells, plan.levels), not plan.whole_weights, plan.class_count and plan.presorted,
+            0 < plan.class_count <= MAX_SCREENED_CLASSES and len(plan.x) >= MIN_BINNED_ROWS, self.arena,
+        )
 
 
 cdef class Book:
@@ -130,7 +133,7 @@ cdef class Grower:
             ), self.arena)
         else:
             self.permuter.y = <double*>address_of(plan.y)
-            make_regressor(&self.regressor, &self.shop, self.permuter.y, self.arena)
+            make_regressor(&self.regressor, &self.shop, self.permuter.y, plan.presorted, self.arena)
         make_permuter(&self.permuter, &self.shop, self.arena)
         self.batch = <Tree*>take(self.arena, batch, sizeof(Tree))
         for i in range(batch):
@@ -138,6 +141,8 @@ cdef class Grower:
 
     cdef int index(self, Py_ssize_t start, Py_ssize_t stop) except -1 nogil:
         cdef Py_ssize_t column
+        if self.shop.random_cuts:  # they read the cells themselves
+            return 0
         for column in range(start, stop):
             index_column(self.shop.table, column, &self.shop.space)
             note_work(&self.shop.watch, 8 * self.shop.table.rows.count)
@@ -156,18 +161,14 @@ cdef class Grower:
     cdef int grow(self, Tree* tree) except -1 nogil:
         """Grow a tree, and find the leaves of its out-of-bag rows and of the test set."""
         cdef const Rows* rows = &self.shop.table.rows
-        cdef Py_ssize_t row, count = 0
         if self.synthetic:
             self.draw_synthetic_rows()
         if self.permuter.classes:
             grow_classification_tree(&self.classifier, &self.shop, tree)
         else:
             grow_regression_tree(&self.regressor, &self.shop, tree)
-        for row in range(rows.count):
-            tree.out_of_bag[count] = row
-            count += tree.bag_counts[row] == 0
-        tree.out_of_bag_count = count
-        find_leaves(rows, tree.nodes, tree.out_of_bag, count, tree.out_of_bag_leaves, NULL)
+        tree.out_of_bag_count = list_out_of_bag(tree.bag_counts, rows.count, tree.out_of_bag)
+        find_leaves(rows, tree.nodes, tree.out_of_bag, tree.out_of_bag_count, tree.out_of_bag_leaves, NULL)
         find_leaves(&self.test, tree.nodes, NULL, self.test.count, tree.test_leaves, NULL)
         return note_work(&self.shop.watch, 4 * (rows.count + self.test.count))
 
@@ -239,9 +240,14 @@ def walk_trees(nodes, starts, levels, cells, totals, leaves):
     cdef int classes = totals.shape[1] if totals is not None and totals.ndim == 2 else 0
     cdef Outcomes out = Outcomes(<double*>address_of(totals), classes, <int32_t*>address_of(leaves))
     cdef Watch watch
+    cdef Sweep sweep
+    cdef bint sweeping = sweeping_pays(forest, &rows)
     memset(&watch, 0, sizeof(watch))
+    arena = []
+    if sweeping:
+        make_sweep(&sweep, &rows, arena)
     with nogil:
-        walk_forest(forest, &rows, out, &watch)
+        route_rows(forest, &rows, &sweep if sweeping else NULL, out, &watch)
 
 
 def choose_classes(votes, double cast, cutoff, state, winners):

@@ -4,7 +4,9 @@ from libc.string cimport memcpy, memset
 
 from flarerf._core.memory cimport address_of, take
 from flarerf._core.stream cimport Stream, pick, uniform
-from flarerf._core.vector cimport word
+from flarerf._core.vector cimport (
+    LANES, compress, count_lanes, lane_numbers, lanes_above, load, low_bits, splat, vectors_for, word,
+)
 from flarerf._core.watch cimport Watch, note_work
 
 # Without strata there is one stratum, which holds every row.
@@ -143,6 +145,16 @@ cdef inline int draw_bag(Sampler* sampler, int32_t* counts, Stream* stream, Watc
             counts[drawn[i]] += 1
         drawn += size
     return note_work(watch, sampler.row_count + sampler.drawn_count)
+
+
+cdef inline Py_ssize_t list_out_of_bag(const int32_t* counts, Py_ssize_t rows, word* out_of_bag) noexcept nogil:
+    cdef Py_ssize_t i, count = 0
+    cdef unsigned int lanes
+    for i in range(vectors_for(rows)):
+        lanes = lanes_above(splat(1), load(counts + i * LANES)) & low_bits(min(rows - i * LANES, 32))
+        compress(out_of_bag + count, lane_numbers() + <word>(i * LANES), lanes)
+        count += count_lanes(lanes)
+    return count
 
 
 cdef inline int make_column_pool(ColumnPool* pool, int count, list arena) except -1:

@@ -3,7 +3,12 @@
 Every candidate that reaches the best so far uses one draw. The value of that draw matters only for a
 tie, so a new record just skips it.
 """
+from libc.stdint cimport uint64_t
+
 from flarerf._core.stream cimport Stream, skip, uniform
+from flarerf._core.vector cimport (
+    LANES, lanes_above, last_lane, load, maximum, move_up, prefix_maximum, splat, vectors_for, vint, word,
+)
 
 cdef enum Precision:  # of the chance 1/t that a tie wins
     SINGLE
@@ -35,7 +40,28 @@ cdef inline bint wins(Contest* contest, double score, Stream* stream, Precision 
     return record
 
 
-cdef inline Forecast forecast(const double* scores, int classes) noexcept nogil:
+cdef inline void mark_rises(
+    const word* scores, Py_ssize_t count, word slack, vint* top, uint64_t* records, uint64_t* close
+) noexcept nogil:
+    """Compare up to 64 rough scores with the highest before each, which starts at `top` in every lane.
+
+    `records` gets a bit for each that is more than `slack` above, and `close` for each within `slack`.
+    """
+    cdef vint own, rising, before
+    cdef uint64_t above = 0, reaching = 0
+    cdef Py_ssize_t i
+    for i in range(vectors_for(min(count, 64))):
+        own = load(scores + i * LANES)
+        rising = prefix_maximum(own)
+        before = maximum(move_up(rising, splat(0), 1), top[0])
+        top[0] = maximum(top[0], last_lane(rising))
+        above |= <uint64_t>lanes_above(own, before + slack) << (i * LANES)
+        reaching |= <uint64_t>lanes_above(own + (slack + 1u), before) << (i * LANES)
+    records[0] = above
+    close[0] = reaching & ~above
+
+
+cdef inline Forecast forecast_for(const double* scores, int classes) noexcept nogil:
     cdef double best = 0
     cdef int k, winner = 0, draws = 0, at_top = 0
     for k in range(classes):
@@ -45,6 +71,14 @@ cdef inline Forecast forecast(const double* scores, int classes) noexcept nogil:
         at_top += scores[k] == best
         winner += k * (scores[k] == best)
     return Forecast(winner, draws if at_top == 1 else -1)
+
+
+cdef inline Forecast forecast(const double* scores, int classes) noexcept nogil:
+    if classes == 2:  # a constant count unrolls the loops
+        return forecast_for(scores, 2)
+    if classes == 4:
+        return forecast_for(scores, 4)
+    return forecast_for(scores, classes)
 
 
 cdef inline int choose_class(

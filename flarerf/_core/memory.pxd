@@ -2,7 +2,8 @@
 from cpython.buffer cimport PyBUF_SIMPLE, PyBuffer_Release, PyObject_GetBuffer
 
 cdef enum:
-    OVERRUN_BYTES = 128  # vector code may read and write this far past the end of any block
+    CACHE_LINE = 64
+    OVERRUN_BYTES = 512  # vector code may read and write this far past the end of any block
 
 
 cdef inline void* address_of(object array) except? NULL:
@@ -19,6 +20,7 @@ cdef inline void* address_of(object array) except? NULL:
 cdef inline void* take(list arena, Py_ssize_t count, Py_ssize_t item_size) except NULL:
     """A zeroed block. Pages that are never written cost no memory, so worst cases can be asked for."""
     import numpy
-    block = numpy.zeros(count * item_size + OVERRUN_BYTES, "uint8")
+    block = numpy.zeros(count * item_size + OVERRUN_BYTES + CACHE_LINE, "uint8")
     arena.append(block)
-    return address_of(block)
+    cdef char* start = <char*>address_of(block)
+    return start + (0 - <size_t>start) % CACHE_LINE

@@ -1,8 +1,12 @@
 """Sending new rows through a stored forest."""
 from libc.stdint cimport int32_t, int64_t
 
+from flarerf._core.sweep cimport (
+    MAX_BLOCK, MAX_SWEPT_NODES, MAX_SWEPT_ROWS, MIN_SWEPT_ROWS, Sweep, block_rows, place_rows, sweep_block, take_tree,
+)
 from flarerf._core.table cimport Rows
 from flarerf._core.tree cimport Leaf, Node
+from flarerf._core.vector cimport LANES
 from flarerf._core.walk cimport WALKS, Walk, finish_walks
 from flarerf._core.watch cimport Watch, note_work
 
@@ -18,47 +22,71 @@ cdef struct Outcomes:
     int32_t* leaves   # rows x trees: the leaf's place in its tree
 
 
-cdef inline void walk_tile(
-    Stored forest, const Rows* rows, Outcomes out, Py_ssize_t first_tree, Py_ssize_t trees,
-    Py_ssize_t first_row, Py_ssize_t count,
+cdef inline void enter_leaves(
+    Stored forest, Outcomes out, Py_ssize_t tree, Py_ssize_t first_row, Py_ssize_t count, const Leaf* found
 ) noexcept nogil:
+    cdef Py_ssize_t i
+    if out.leaves != NULL:
+        for i in range(count):
+            out.leaves[(first_row + i) * forest.trees + tree] = found[i] - (forest.nodes + forest.starts[tree])
+    elif out.classes:
+        for i in range(count):
+            out.totals[(first_row + i) * out.classes + <int>found[i].value] += 1
+    else:
+        for i in range(count):
+            out.totals[first_row + i] += found[i].value
+
+
+cdef inline void walk_trees_together(
+    Stored forest, const Rows* rows, Outcomes out, Py_ssize_t first_tree, Py_ssize_t trees
+) noexcept nogil:
+    """Few rows go down several trees at once; many go down one, in turns, while it is in the cache."""
     cdef Walk walks[WALKS]
     cdef Leaf leaves[WALKS]
-    cdef const Node* root
-    cdef const Leaf* found = leaves
-    cdef Py_ssize_t tree, i, slot = 0, started = 0
-    for tree in range(first_tree, first_tree + trees):
-        root = forest.nodes + forest.starts[tree]
-        for i in range(count):
-            leaves[slot] = root
-            walks[started] = Walk(root, first_row + i, slot)
-            started += root.jump != 0
-            slot += 1
-    finish_walks(rows, walks, started, leaves, NULL)
-    for tree in range(first_tree, first_tree + trees):
-        if out.leaves != NULL:
+    cdef Py_ssize_t tree, i, first_row = 0, count
+    while first_row < rows.count:
+        count = min(rows.count - first_row, <Py_ssize_t>WALKS)
+        for tree in range(trees):
             for i in range(count):
-                out.leaves[(first_row + i) * forest.trees + tree] = found[i] - (forest.nodes + forest.starts[tree])
-        elif out.classes:
-            for i in range(count):
-                out.totals[(first_row + i) * out.classes + <int>found[i].value] += 1
-        else:
-            for i in range(count):
-                out.totals[first_row + i] += found[i].value
-        found += count
+                walks[tree * count + i] = Walk(
+                    forest.nodes + forest.starts[first_tree + tree], first_row + i, tree * count + i
+                )
+        finish_walks(rows, walks, trees * count, leaves, NULL)
+        for tree in range(trees):
+            enter_leaves(forest, out, first_tree + tree, first_row, count, leaves + tree * count)
+        first_row += count
 
 
-cdef inline int walk_forest(Stored forest, const Rows* rows, Outcomes out, Watch* watch) except -1 nogil:
-    """A few rows go down many trees at once; many rows go down one tree while it is in the cache."""
-    cdef Py_ssize_t tile_rows = min(max(rows.count, 1), <Py_ssize_t>WALKS), tile_trees = WALKS // tile_rows
-    cdef Py_ssize_t tree = 0, row
+cdef inline void sweep_tree(Stored forest, Sweep* sweep, Outcomes out, Py_ssize_t tree) noexcept nogil:
+    cdef const Node* nodes = forest.nodes + forest.starts[tree]
+    cdef Leaf leaves[MAX_BLOCK]
+    cdef Py_ssize_t first_row = 0
+    take_tree(sweep, nodes)
+    while first_row < sweep.rows:
+        sweep_block(sweep, nodes, first_row, leaves)
+        enter_leaves(forest, out, tree, first_row, min(sweep.rows - first_row, block_rows()), leaves)
+        first_row += block_rows()
+
+
+cdef inline bint sweeping_pays(Stored forest, const Rows* rows) noexcept nogil:
+    """It needs small trees, and enough of them to repay the sorting of every column."""
+    return (
+        rows.levels == NULL and MIN_SWEPT_ROWS <= rows.count <= MAX_SWEPT_ROWS and forest.trees >= 4 * rows.width
+        and forest.starts[forest.trees] <= forest.trees * (LANES * 64)
+    )
+
+
+cdef inline int route_rows(Stored forest, const Rows* rows, Sweep* sweep, Outcomes out, Watch* watch) except -1 nogil:
+    """`sweep` is NULL if every tree is to be walked."""
+    cdef Py_ssize_t tree = 0, trees, together = 1 if sweep != NULL else max(WALKS // max(rows.count, 1), 1)
+    if sweep != NULL:
+        place_rows(sweep, rows)
     while tree < forest.trees:
-        row = 0
-        while row < rows.count:
-            walk_tile(
-                forest, rows, out, tree, min(tile_trees, forest.trees - tree), row, min(tile_rows, rows.count - row)
-            )
-            row += tile_rows
-        note_work(watch, 4 * rows.count * tile_trees)
-        tree += tile_trees
+        trees = min(together, forest.trees - tree)
+        if sweep != NULL and forest.starts[tree + 1] - forest.starts[tree] <= MAX_SWEPT_NODES:
+            sweep_tree(forest, sweep, out, tree)
+        else:
+            walk_trees_together(forest, rows, out, tree, trees)
+        note_work(watch, 4 * rows.count * trees)
+        tree += trees
     return 0

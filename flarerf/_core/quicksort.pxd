@@ -5,7 +5,10 @@ It only ever compares, so whole-number ranks serve in place of the values.
 """
 from libc.stdint cimport uint64_t
 
-from flarerf._core.vector cimport word
+from flarerf._core.vector cimport lowest_bit, word
+
+cdef enum:
+    SHORTEST_BLOCK = 8
 
 ctypedef uint64_t Pair  # a key in the upper half, its slot in the lower
 
@@ -38,6 +41,24 @@ cdef inline void insertion_sort(Pair* pairs, Py_ssize_t low, Py_ssize_t high) no
         pairs[hole] = moved
 
 
+cdef inline void swap_blocks(Pair* pairs, word pivot, Py_ssize_t* up, Py_ssize_t* down) noexcept nogil:
+    """Make the swaps that the two scans of a partition would make next, but find them without branches."""
+    cdef Py_ssize_t i, j, span = min((down[0] - up[0] - 1) // 2, 63)
+    cdef Pair* low = pairs + up[0] + 1
+    cdef Pair* high = pairs + down[0] - 1
+    cdef uint64_t low_stops = 0, high_stops = 0
+    for i in range(span - 1, -1, -1):
+        low_stops = 2 * low_stops + (key_in(low[i]) >= pivot)
+        high_stops = 2 * high_stops + (key_in(high[-i]) <= pivot)
+    while low_stops and high_stops:
+        i, j = lowest_bit(low_stops), -lowest_bit(high_stops)
+        low[i], high[j] = high[j], low[i]
+        low_stops &= low_stops - 1
+        high_stops &= high_stops - 1
+    up[0] += lowest_bit(low_stops | <uint64_t>1 << span)
+    down[0] -= lowest_bit(high_stops | <uint64_t>1 << span)
+
+
 cdef inline void split_range(
     Pair* pairs, Py_ssize_t low, Py_ssize_t high, double fraction, Py_ssize_t* ends
 ) noexcept nogil:
@@ -47,6 +68,8 @@ cdef inline void split_range(
     put_in_order(pairs + middle, pairs + high)
     put_in_order(pairs + low, pairs + middle)
     cdef word pivot = key_in(pairs[middle])
+    while down - up > 2 * SHORTEST_BLOCK:
+        swap_blocks(pairs, pivot, &up, &down)
     while True:
         down -= 1
         while key_in(pairs[down]) > pivot:

@@ -2,13 +2,12 @@
 from libc.string cimport memcpy, memset
 
 from flarerf._core.vector cimport (
-    LANES, bit_length, blend, load, low_bits, maximum, minimum, splat, store, swap_lanes, vectors_for, vint,
-    word,
+    LANES, bit_length, blend, load, low_bits, maximum, minimum, splat, store, swap_lanes, vint, word,
 )
 
 cdef enum:
     DIGIT_BITS = 11  # the counters of one radix pass stay in the first-level cache
-    NETWORK_VECTORS = 32
+    GROUP = 4  # vectors that are sorted together in registers
 
 
 cdef inline vint exchange(vint v, int flip, int upper_bit) noexcept nogil:
@@ -33,43 +32,92 @@ cdef inline vint sort_lanes(vint v) noexcept nogil:
     return v
 
 
-cdef inline void network_sort(word* source, word* target, Py_ssize_t count) noexcept nogil:
-    """A bitonic network in which every exchange ascends, so vectors past the end can be left out."""
-    cdef Py_ssize_t vectors = vectors_for(count), run = 1, step, low, high
+cdef inline void order_pair(vint* low, vint* high, int flip) noexcept nogil:
+    """A flipped `high` is left reversed, which later steps do not mind."""
+    cdef vint a = low[0], b = swap_lanes(high[0], flip)
+    low[0] = minimum(a, b)
+    high[0] = maximum(a, b)
+
+
+cdef inline void sort_two(const word* source, vint* v) noexcept nogil:
+    v[0], v[1] = sort_lanes(load(source)), sort_lanes(load(source + LANES))
+    order_pair(v, v + 1, LANES - 1)
+    v[0], v[1] = finish_bitonic(v[0]), finish_bitonic(v[1])
+
+
+cdef inline void finish_group(vint* v, word* target) noexcept nogil:
+    cdef int i
+    order_pair(v, v + 1, 0)
+    order_pair(v + 2, v + 3, 0)
+    for i in range(GROUP):
+        store(target + i * LANES, finish_bitonic(v[i]))
+
+
+cdef inline void order_groups(word* low, word* high, bint mirrored) noexcept nogil:
     cdef vint a, b
-    store(source + count, splat(0xffffffffu))
-    for low in range(vectors):
-        store(target + low * LANES, sort_lanes(load(source + low * LANES)))
-    while run < vectors:
-        high = run
-        while high < vectors:
-            low = high ^ (2 * run - 1)
-            a = load(target + low * LANES)
-            b = swap_lanes(load(target + high * LANES), LANES - 1)
-            store(target + low * LANES, minimum(a, b))
-            store(target + high * LANES, maximum(a, b))  # left reversed, which later steps do not mind
-            high = (high + 1) | run
-        step = run >> 1
+    cdef int i, partner
+    for i in range(GROUP):
+        partner = GROUP - 1 - i if mirrored else i
+        a, b = load(low + i * LANES), load(high + partner * LANES)
+        order_pair(&a, &b, LANES - 1 if mirrored else 0)
+        store(low + i * LANES, a)
+        store(high + partner * LANES, b)
+
+
+cdef inline void network_sort(word* source, word* target, Py_ssize_t count) noexcept nogil:
+    """A bitonic network in which every exchange ascends, so groups past the end can be left out."""
+    cdef Py_ssize_t span = GROUP * LANES, groups = (count + span - 1) // span, run = 1, step, i, j
+    cdef vint v[GROUP]
+    for i in range(GROUP):
+        store(source + count + i * LANES, splat(0xffffffffu))
+    if count <= LANES:
+        store(target, sort_lanes(load(source)))
+        return
+    if count <= 2 * LANES:
+        sort_two(source, v)
+        store(target, v[0])
+        store(target + LANES, v[1])
+        return
+    for i in range(groups):
+        sort_two(source + i * span, v)
+        sort_two(source + i * span + 2 * LANES, v + 2)
+        order_pair(v, v + 3, LANES - 1)
+        order_pair(v + 1, v + 2, LANES - 1)
+        finish_group(v, target + i * span)
+    while run < groups:
+        i = run
+        while i < groups:
+            order_groups(target + (i ^ (2 * run - 1)) * span, target + i * span, True)
+            i = (i + 1) | run
+        step = run // 2
         while step:
-            high = step
-            while high < vectors:
-                a = load(target + (high - step) * LANES)
-                b = load(target + high * LANES)
-                store(target + (high - step) * LANES, minimum(a, b))
-                store(target + high * LANES, maximum(a, b))
-                high = (high + 1) | step
-            step >>= 1
-        for low in range(vectors):
-            store(target + low * LANES, finish_bitonic(load(target + low * LANES)))
+            i = step
+            while i < groups:
+                order_groups(target + (i - step) * span, target + i * span, False)
+                i = (i + 1) | step
+            step //= 2
+        for i in range(groups):
+            for j in range(GROUP):
+                v[j] = load(target + i * span + j * LANES)
+            order_pair(v, v + 2, 0)
+            order_pair(v + 1, v + 3, 0)
+            finish_group(v, target + i * span)
         run *= 2
+
+
+cdef inline word take_place(word* next_free) noexcept nogil:
+    next_free[0] += 1
+    return next_free[0] - 1
 
 
 cdef inline void radix_pass(
     const word* source, word* target, Py_ssize_t count, int shift, int bits
 ) noexcept nogil:
     cdef word starts[1 << DIGIT_BITS]
-    cdef word mask = low_bits(bits), total = 0, size, item
-    cdef Py_ssize_t i
+    cdef word items[4]
+    cdef word places[4]
+    cdef word mask = low_bits(bits), total = 0, size
+    cdef Py_ssize_t i, j
     memset(starts, 0, sizeof(word) << bits)
     for i in range(count):
         starts[(source[i] >> shift) & mask] += 1
@@ -77,11 +125,16 @@ cdef inline void radix_pass(
         size = starts[i]
         starts[i] = total
         total += size
-    for i in range(count):
-        item = source[i]
-        size = starts[(item >> shift) & mask]
-        starts[(item >> shift) & mask] = size + 1
-        target[size] = item
+    # Loads can stall behind a store whose address is still unknown, so several go before any store.
+    for i in range(count // 4):
+        for j in range(4):
+            items[j] = source[4 * i + j]
+        for j in range(4):
+            places[j] = take_place(starts + ((items[j] >> shift) & mask))
+        for j in range(4):
+            target[places[j]] = items[j]
+    for i in range(count // 4 * 4, count):
+        target[take_place(starts + ((source[i] >> shift) & mask))] = source[i]
 
 
 cdef inline int digit_width(int key_bits, int widest) noexcept nogil:
@@ -109,7 +162,7 @@ cdef inline void sort_words(
     word* source, word* target, Py_ssize_t count, int shift, int key_bits
 ) noexcept nogil:
     """Sort by the `key_bits` bits above `shift` into `target`, spoiling `source`."""
-    if count <= LANES * NETWORK_VECTORS and (count <= 4 * LANES or key_bits > 6):
+    if count <= (LANES * LANES * 32 if key_bits > 8 else LANES * LANES * 2) // (8 if LANES == 4 else 1):
         network_sort(source, target, count)
     else:
         radix_sort(source, target, count, shift, key_bits)

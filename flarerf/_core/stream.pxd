@@ -13,6 +13,7 @@ cdef struct Stream:
     int64_t position
     int64_t twists  # times the state was regenerated: with `position`, it counts the draws
     uint32_t state[624]
+    uint32_t outputs[624]  # the state, tempered
 
 
 cdef inline void set_seed(Stream* stream, uint32_t seed) noexcept nogil:
@@ -29,6 +30,17 @@ cdef inline uint32_t twisted(uint32_t own, uint32_t following, uint32_t far) noe
     return far ^ (joined >> 1) ^ ((0u - (joined & 1u)) & 0x9908b0dfu)
 
 
+cdef inline void temper(Stream* stream) noexcept nogil:
+    cdef uint32_t y
+    cdef Py_ssize_t i
+    for i in range(STATE_WORDS):
+        y = stream.state[i]
+        y ^= y >> 11
+        y ^= (y << 7) & 0x9d2c5680u
+        y ^= (y << 15) & 0xefc60000u
+        stream.outputs[i] = y ^ (y >> 18)
+
+
 cdef inline void catch_up(Stream* stream, int64_t last_position) noexcept nogil:
     cdef uint32_t* state = stream.state
     cdef Py_ssize_t i
@@ -40,6 +52,7 @@ cdef inline void catch_up(Stream* stream, int64_t last_position) noexcept nogil:
         state[STATE_WORDS - 1] = twisted(state[STATE_WORDS - 1], state[0], state[TWIST_OFFSET - 1])
         stream.position -= STATE_WORDS
         stream.twists += 1
+    temper(stream)
 
 
 cdef inline void skip(Stream* stream, int64_t draws) noexcept nogil:
@@ -50,18 +63,11 @@ cdef inline int64_t draws_used(const Stream* stream) noexcept nogil:
     return stream.twists * STATE_WORDS + stream.position
 
 
-cdef inline uint32_t tempered(uint32_t y) noexcept nogil:
-    y ^= y >> 11
-    y ^= (y << 7) & 0x9d2c5680u
-    y ^= (y << 15) & 0xefc60000u
-    return y ^ (y >> 18)
-
-
 cdef inline uint32_t next_output(Stream* stream) noexcept nogil:
     if stream.position >= STATE_WORDS:
         catch_up(stream, STATE_WORDS - 1)
     stream.position += 1
-    return tempered(stream.state[stream.position - 1])
+    return stream.outputs[stream.position - 1]
 
 
 cdef inline double uniform(Stream* stream) noexcept nogil:
@@ -95,6 +101,7 @@ cdef inline void read_state(Stream* stream, const uint32_t* saved) noexcept nogi
     stream.twists = 0
     for i in range(STATE_WORDS):
         stream.state[i] = saved[i + 1]
+    temper(stream)
 
 
 cdef inline void write_state(Stream* stream, uint32_t* saved) noexcept nogil:

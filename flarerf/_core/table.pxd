@@ -1,17 +1,17 @@
 """The training table, with each column turned once into small whole-number keys that sort as it does."""
 from libc.math cimport isfinite
-from libc.stdint cimport int32_t, uint64_t
+from libc.stdint cimport int32_t, uint8_t, uint64_t
 from libc.string cimport memcpy
 
 from flarerf._core.memory cimport address_of, take
-from flarerf._core.quicksort cimport Pair, pair_of, r_order, r_quicksort
+from flarerf._core.quicksort cimport Pair, r_order
 from flarerf._core.sort cimport order_slots
-from flarerf._core.vector cimport bit_length, word
+from flarerf._core.vector cimport bit_length, leading_zeros, low_bits, word
 
 cdef enum:
     MAX_LEVELS = 53          # a set of levels must fit the mantissa of a double
-    PRESORTED_KEY_SHIFT = 21
-    MAX_PRESORTED_ROWS = 2048
+    BINS = 256
+    PRESORTED_KEY_SHIFT = 21  # leaves room for the keys of 2048 rows
 
 # Rows to route through trees. A factor's cells hold its codes, from 1.
 cdef struct Rows:
@@ -24,8 +24,11 @@ cdef struct Rows:
 # must keep R's order, it is instead the row's position in that order, and `first_equal` finds the ties.
 cdef struct Column:
     word* keys         # per row
-    word* row_of_key   # a row that has this key
+    word* order        # the rows by rising key
+    word* positions    # per rank, where in `order` it begins; NULL if keys are positions themselves
     word* first_equal  # per key, the lowest key of the same value; NULL if keys are ranks
+    uint8_t* bins      # per row: which of BINS equal stretches of `order` its value begins in; or NULL
+    word* bin_starts   # per bin: no lower bin reaches this key, and no other is below it
     int key_bits
     int levels
     bint has_ties
@@ -33,7 +36,8 @@ cdef struct Column:
 cdef struct Table:
     Rows rows
     Column* columns
-    word* tie_runs   # room for each column's `first_equal`; NULL if the order of ties is free
+    bint order_ties  # whether the order of tied values matters
+    word* tie_room   # for each column's `positions` or `first_equal`
     word* presorted  # NULL, or column after column in sorted order: lowest equal key above the row
 
 cdef struct SortSpace:
@@ -57,17 +61,24 @@ cdef inline int make_sort_space(SortSpace* space, Py_ssize_t count, list arena) 
     return 0
 
 
-cdef inline int make_table(Table* table, Rows rows, bint order_ties, bint presort, list arena) except -1:
+cdef inline int make_table(
+    Table* table, Rows rows, bint order_ties, bint presorted, bint binned, list arena
+) except -1:
     cdef Py_ssize_t c, cells = rows.count * rows.width
     cdef word* keys = <word*>take(arena, cells, sizeof(word))
-    cdef word* row_of_key = <word*>take(arena, cells, sizeof(word))
+    cdef word* order = <word*>take(arena, cells, sizeof(word))
+    cdef uint8_t* bins = <uint8_t*>take(arena, cells, 1) if binned else NULL
+    cdef word* bin_starts = <word*>take(arena, binned * rows.width * BINS, sizeof(word))
     table.rows = rows
     table.columns = <Column*>take(arena, rows.width, sizeof(Column))
-    table.tie_runs = <word*>take(arena, cells, sizeof(word)) if order_ties else NULL
-    table.presorted = <word*>take(arena, cells, sizeof(word)) if presort else NULL
+    table.order_ties = order_ties
+    table.tie_room = <word*>take(arena, cells, sizeof(word))
+    table.presorted = <word*>take(arena, cells, sizeof(word)) if presorted else NULL
     for c in range(rows.width):
         table.columns[c].keys = keys + c * rows.count
-        table.columns[c].row_of_key = row_of_key + c * rows.count
+        table.columns[c].order = order + c * rows.count
+        table.columns[c].bins = bins + c * rows.count if binned else NULL
+        table.columns[c].bin_starts = bin_starts + binned * c * BINS
         table.columns[c].levels = rows.levels[c] if rows.levels != NULL else 0
     return 0
 
@@ -91,58 +102,70 @@ cdef inline uint64_t sortable_bits(double value) noexcept nogil:
     return bits ^ ((0 - (bits >> 63)) | (<uint64_t>1 << 63))
 
 
+cdef inline void sort_rows(word* rows, Py_ssize_t count, const uint64_t* values, SortSpace* space) noexcept nogil:
+    """Sort by the highest bits in which the values differ, then each run that those leave tied."""
+    cdef uint64_t differences = 0
+    cdef Py_ssize_t i, start = 0
+    for i in range(1, count):
+        differences |= values[rows[i]] ^ values[rows[0]]
+    if differences == 0:
+        return
+    if count == 2:
+        if values[rows[0]] > values[rows[1]]:
+            rows[0], rows[1] = rows[1], rows[0]
+        return
+    cdef int length = 64 - leading_zeros(differences)
+    cdef int key_bits = min(length, 32 - bit_length(count - 1) if count <= 1024 else 32), shift = length - key_bits
+    for i in range(count):
+        space.keys[i] = (values[rows[i]] >> shift) & low_bits(key_bits)
+    cdef word slot_mask = order_slots(space.keys, count, key_bits, space.spare, space.ordered)
+    for i in range(count):
+        space.spare[i] = rows[space.ordered[i] & slot_mask]
+    memcpy(rows, space.spare, count * sizeof(word))
+    if shift == 0:
+        return
+    for i in range(1, count + 1):
+        if i == count or (values[rows[i]] ^ values[rows[i - 1]]) >> shift:
+            if i - start > 1:
+                sort_rows(rows + start, i - start, values, space)
+            start = i
+
+
+cdef inline void sort_column(const Rows* rows, Py_ssize_t c, word* order, SortSpace* space) noexcept nogil:
+    """Fill `order` with the rows by rising value. `space.pairs` is left with each row's sortable bits."""
+    cdef uint64_t* values = space.pairs
+    cdef Py_ssize_t i
+    for i in range(rows.count):
+        values[i] = sortable_bits(cell(rows, i, c))
+        order[i] = i
+    sort_rows(order, rows.count, values, space)
+
+
 cdef inline word rank_numbers(const Rows* rows, Py_ssize_t c, Column* column, SortSpace* space) noexcept nogil:
-    """Set the keys to ranks and `space.ordered` to the rows in order. Returns the highest rank."""
-    cdef Py_ssize_t i, start = 0, end, count = rows.count
-    cdef word* upper = space.keys
-    cdef word* lower = column.keys
-    cdef word* ordered = space.ordered
-    cdef uint64_t bits
-    cdef word row, slot_mask, differences, rank = 0, previous
+    """Set the keys to ranks and fill `column.order`, with its ranks in `space.keys`. Returns the highest."""
+    cdef uint64_t* values = space.pairs
+    cdef word* order = column.order
+    cdef word* keys = column.keys
+    cdef word* ranks = space.keys
+    cdef Py_ssize_t i, count = rows.count
+    cdef word rank = 0
+    sort_column(rows, c, order, space)
+    ranks[0] = 0
+    for i in range(1, count):
+        rank += values[order[i]] != values[order[i - 1]]
+        ranks[i] = rank
     for i in range(count):
-        bits = sortable_bits(cell(rows, i, c))
-        upper[i] = bits >> 32
-        lower[i] = <word>bits
-    # The upper halves nearly always decide; only runs that they leave tied look at the lower ones.
-    slot_mask = order_slots(upper, count, 32, space.spare, ordered)
-    for i in range(count):
-        ordered[i] &= slot_mask
-    while start < count:
-        end = start + 1
-        differences = 0
-        while end < count and upper[ordered[end]] == upper[ordered[start]]:
-            differences |= lower[ordered[end]] ^ lower[ordered[start]]
-            end += 1
-        if differences:
-            for i in range(start, end):
-                space.pairs[i - start] = pair_of(lower[ordered[i]], ordered[i])
-            r_quicksort(space.pairs, end - start)
-            for i in range(start, end):
-                ordered[i] = <word>space.pairs[i - start]
-        previous = lower[ordered[start]]
-        for i in range(start, end):
-            row = ordered[i]
-            rank += lower[row] != previous
-            previous = lower[row]
-            column.keys[row] = rank
-            column.row_of_key[rank] = row
-        rank += 1
-        start = end
-    return rank - 1
+        keys[order[i]] = ranks[i]
+    return rank
 
 
 cdef inline void order_ties_as_r(Column* column, Py_ssize_t count, SortSpace* space) noexcept nogil:
+    cdef const word* ranks = space.keys
     cdef Py_ssize_t i
-    cdef word row, first = 0, rank = 0
-    r_order(column.keys, count, space.pairs, space.ordered)
+    r_order(column.keys, count, space.pairs, column.order)
     for i in range(count):
-        row = space.ordered[i]
-        if column.keys[row] != rank:
-            rank = column.keys[row]
-            first = i
-        column.keys[row] = i
-        column.row_of_key[i] = row
-        column.first_equal[i] = first
+        column.keys[column.order[i]] = i
+        column.first_equal[i] = column.first_equal[i - 1] if i and ranks[i] == ranks[i - 1] else i
     column.key_bits = bit_length(count - 1)
 
 
@@ -150,22 +173,49 @@ cdef inline word lowest_equal(const Column* column, word key) noexcept nogil:
     return key if column.first_equal == NULL else column.first_equal[key]
 
 
+cdef inline word position_of(const Column* column, word key) noexcept nogil:
+    return key if column.positions == NULL else column.positions[key]
+
+
+cdef inline void fill_bins(Column* column, Py_ssize_t count) noexcept nogil:
+    cdef Column own = column[0]  # a copy that the stores below cannot touch
+    cdef uint64_t scale = ((<uint64_t>BINS << 32) - 1) // count
+    cdef Py_ssize_t i, first
+    cdef word key
+    for i in range(count):
+        own.bins[i] = (position_of(&own, lowest_equal(&own, own.keys[i])) * scale) >> 32
+    for i in range(BINS):
+        first = ((<uint64_t>i << 32) + scale - 1) // scale
+        own.bin_starts[i] = 0xffffffffu
+        if first < count:
+            key = lowest_equal(&own, own.keys[own.order[first]])
+            # A value that begins before this stretch belongs to an earlier bin.
+            own.bin_starts[i] = key + (position_of(&own, key) < first)
+
+
 cdef inline void index_column(Table* table, Py_ssize_t c, SortSpace* space) noexcept nogil:
     cdef Column* column = &table.columns[c]
     cdef Py_ssize_t i, count = table.rows.count
-    cdef word row, highest
+    cdef word* keys = column.keys
+    cdef word row
     if column.levels:
         for i in range(count):
-            column.keys[i] = <word>cell(&table.rows, i, c) - 1
+            keys[i] = <word>cell(&table.rows, i, c) - 1
         return
-    highest = rank_numbers(&table.rows, c, column, space)
+    cdef word highest = rank_numbers(&table.rows, c, column, space)
     column.key_bits = bit_length(highest)
     column.has_ties = highest + 1 < count
-    column.first_equal = NULL
-    if column.has_ties and table.tie_runs != NULL:
-        column.first_equal = table.tie_runs + c * count
+    column.positions = column.first_equal = NULL
+    if column.has_ties and table.order_ties:
+        column.first_equal = table.tie_room + c * count
         order_ties_as_r(column, count, space)
+    elif column.has_ties:
+        column.positions = table.tie_room + c * count
+        for i in range(count - 1, -1, -1):
+            column.positions[space.keys[i]] = i
+    if column.bins != NULL:
+        fill_bins(column, count)
     if table.presorted != NULL:
         for i in range(count):
-            row = space.ordered[i]
-            table.presorted[c * count + i] = (lowest_equal(column, column.keys[row]) << PRESORTED_KEY_SHIFT) | row
+            row = column.order[i]
+            table.presorted[c * count + i] = (lowest_equal(column, keys[row]) << PRESORTED_KEY_SHIFT) | row

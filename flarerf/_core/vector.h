@@ -21,19 +21,22 @@ typedef long long native __attribute__((vector_size(4 * LANES)));
 #endif
 typedef uint32_t vint __attribute__((vector_size(4 * LANES)));
 typedef int32_t vsigned __attribute__((vector_size(4 * LANES)));
+typedef int16_t vhalves __attribute__((vector_size(4 * LANES)));
 typedef float vfloat __attribute__((vector_size(4 * LANES)));
 
 #define ALWAYS_INLINE __attribute__((always_inline))
 #define PRIMITIVE static inline ALWAYS_INLINE
 #define EACH_LANE _Pragma("GCC unroll 16") for (int i = 0; i < LANES; i++)
 
-PRIMITIVE vint load(const uint32_t *from) { vint v; memcpy(&v, from, sizeof v); return v; }
-PRIMITIVE void store(uint32_t *to, vint v) { memcpy(to, &v, sizeof v); }
+PRIMITIVE vint load(const void *from) { vint v; memcpy(&v, from, sizeof v); return v; }
+PRIMITIVE void store(void *to, vint v) { memcpy(to, &v, sizeof v); }
 PRIMITIVE vint splat(uint32_t value) { return (vint){0} + value; }
 PRIMITIVE vfloat splat_float(float value) { return value - (vfloat){0}; }
 PRIMITIVE vfloat to_float(vint v) { return __builtin_convertvector((vsigned)v, vfloat); }
 PRIMITIVE vint bits_of(vfloat v) { return (vint)v; }
+PRIMITIVE vfloat from_bits(vint v) { return (vfloat)v; }
 PRIMITIVE vint all_if_less(vint a, vint b) { return (vint)((vsigned)a < (vsigned)b); }
+PRIMITIVE vint halves_less(vint a, vint b) { return (vint)((vhalves)a < (vhalves)b); }
 PRIMITIVE vint all_if_equal(vint a, vint b) { return (vint)(a == b); }
 
 PRIMITIVE vint lane_numbers(void) {
@@ -71,11 +74,13 @@ PRIMITIVE vint minimum(vint a, vint b) { return (vint)X86(min_epu32)((native)a, 
 PRIMITIVE vint maximum(vint a, vint b) { return (vint)X86(max_epu32)((native)a, (native)b); }
 PRIMITIVE vint shift_or_zero(vint v, vint by) { return (vint)X86(sllv_epi32)((native)v, (native)by); }
 PRIMITIVE vfloat multiply_add(vfloat a, vfloat b, vfloat c) { return X86(fmadd_ps)(a, b, c); }
+PRIMITIVE vint dot_halves(vint a, vint b) { return (vint)X86(madd_epi16)((native)a, (native)b); }
 #else
 PRIMITIVE vint minimum(vint a, vint b) { return b ^ ((a ^ b) & (vint)(a < b)); }
 PRIMITIVE vint maximum(vint a, vint b) { return a ^ ((a ^ b) & (vint)(a < b)); }
 PRIMITIVE vint shift_or_zero(vint v, vint by) { return (v << (by & 31)) & all_if_equal(by >> 5, splat(0)); }
 PRIMITIVE vfloat multiply_add(vfloat a, vfloat b, vfloat c) { return a * b + c; }
+PRIMITIVE vint dot_halves(vint a, vint b) { return (a & 0xffff) * (b & 0xffff) + (a >> 16) * (b >> 16); }
 #endif
 
 #ifdef FLARERF_AVX2
@@ -152,11 +157,25 @@ PRIMITIVE int count_lanes(unsigned chosen) {
     return LANES == 4 ? 0x4332322132212110 >> 4 * chosen & 15 : __builtin_popcount(chosen);
 }
 
+/* Four doubles, on every path. */
+typedef double quad __attribute__((vector_size(32)));
+#ifdef __clang__
+#define PICK(a, b, ...) __builtin_shufflevector(a, b, __VA_ARGS__)
+#else
+#define PICK(a, b, ...) __builtin_shuffle(a, b, (long long __attribute__((vector_size(32)))){__VA_ARGS__})
+#endif
+PRIMITIVE quad load_quad(const double *from) { quad v; memcpy(&v, from, sizeof v); return v; }
+PRIMITIVE void store_quad(double *to, quad v) { memcpy(to, &v, sizeof v); }
+PRIMITIVE quad sum_each(quad a, quad b, quad c, quad d) {
+    quad ab = PICK(a, b, 0, 4, 2, 6) + PICK(a, b, 1, 5, 3, 7), cd = PICK(c, d, 0, 4, 2, 6) + PICK(c, d, 1, 5, 3, 7);
+    return PICK(ab, cd, 0, 1, 6, 7) + PICK(ab, cd, 2, 3, 4, 5);
+}
+
 /* What this processor can run: 0 for the plain forms only, 1 for AVX2, 2 for AVX-512. */
 static inline int widest_path(void) {
 #ifdef __x86_64__
     if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") && __builtin_cpu_supports("bmi2"))
-        return __builtin_cpu_supports("avx512f") ? 2 : 1;
+        return __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512bw") ? 2 : 1;
 #endif
     return 0;
 }

@@ -7,16 +7,19 @@ cdef extern from "vector.h" nogil:
     enum: LANES
     ctypedef unsigned int vint
     ctypedef float vfloat
+    ctypedef double quad
     # The return type of a function that is compiled afresh for each call's constant arguments.
     ctypedef void specialised "ALWAYS_INLINE void"
 
-    vint load(const word* source)
-    void store(word* target, vint v)
+    vint load(const void* source)
+    void store(void* target, vint v)
     vint splat(word value)
     vfloat splat_float(float value)
     vfloat to_float(vint v)
     vint bits_of(vfloat v)
+    vfloat from_bits(vint v)
     vint all_if_less(vint a, vint b)
+    vint halves_less(vint a, vint b)  # all_if_less on the 16-bit halves of the lanes
     vint all_if_equal(vint a, vint b)
     vint lane_numbers()
     vint last_lane(vint v)
@@ -27,6 +30,7 @@ cdef extern from "vector.h" nogil:
     vint maximum(vint a, vint b)
     vint shift_or_zero(vint v, vint by)
     vfloat multiply_add(vfloat a, vfloat b, vfloat c)
+    vint dot_halves(vint a, vint b)  # of lanes that each hold two numbers below 2^15
     vint prefix_sum(vint v)
     vint prefix_maximum(vint v)
     unsigned int lanes_above(vint a, vint b)
@@ -34,6 +38,9 @@ cdef extern from "vector.h" nogil:
     unsigned int lanes_in_set(vint numbers, const word* members, int size)
     void compress(word* target, vint v, unsigned int chosen)
     int count_lanes(unsigned int chosen)
+    quad load_quad(const double* source)
+    void store_quad(double* target, quad v)
+    quad sum_each(quad a, quad b, quad c, quad d)
     int widest_path()
 
     int count_bits "__builtin_popcountll"(uint64_t bits)

@@ -1,12 +1,13 @@
 """Routing rows to leaves. Many walks advance together, a level at a time, so none waits on a branch."""
-from libc.stdint cimport int64_t
+from libc.stdint cimport int32_t, int64_t
 
 from flarerf._core.table cimport Rows
 from flarerf._core.tree cimport Leaf, Node
 from flarerf._core.vector cimport specialised, word
 
 cdef enum:
-    WALKS = 512
+    WALKS = 128
+    STEPS = 3  # taken before finished walks are weeded out
 
 cdef struct Walk:
     const Node* node
@@ -19,47 +20,54 @@ cdef struct Shuffle:
     const word* donors  # per slot
 
 
+cdef inline const Node* step(const Node* node, const double* cells, const int32_t* levels) noexcept nogil:
+    cdef double value = cells[node.column]
+    cdef int right
+    if levels != NULL and levels[node.column] and node.jump:
+        right = ~(<int64_t>node.value >> (<int>value - 1)) & 1
+    else:
+        right = value > node.value
+    return node + <word>(node.jump + min(right, node.jump))  # a leaf stays put
+
+
 cdef inline specialised advance_all(
-    Rows rows, Walk* walks, Py_ssize_t count, Leaf* leaves, bint factors, const Shuffle* shuffle
+    Rows rows, Walk* walks, Py_ssize_t count, Leaf* leaves, const int32_t* levels, const Shuffle* shuffle
 ) noexcept nogil:
-    cdef Walk* end = walks + count
-    cdef Walk* walk
-    cdef Walk* going_on
-    cdef const Node* node
-    cdef word row, slot, source, donor
-    cdef double value
-    cdef Py_ssize_t right
-    while end != walks:
-        going_on = walk = walks
-        while walk != end:
-            node, row, slot = walk.node, walk.row, walk.slot
-            source = row
-            if shuffle != NULL:
-                donor = shuffle.donors[slot]
-                source = donor if node.column == shuffle.column else row
-            value = rows.cells[source * rows.width + node.column]
-            if factors and rows.levels[node.column]:
-                right = ~(<int64_t>node.value >> (<int>value - 1)) & 1
-            else:
-                right = value > node.value
-            node += node.jump + right
-            leaves[slot] = node
-            going_on[0] = Walk(node, row, slot)
-            going_on += node.jump != 0
-            walk += 1
-        end = going_on
+    cdef Walk walk
+    cdef Py_ssize_t i, going_on
+    cdef int shuffled = shuffle.column if shuffle != NULL else -1
+    cdef const word* donors = shuffle.donors if shuffle != NULL else NULL
+    cdef word row, donor
+    cdef bint unfinished[WALKS]
+    while count:
+        for _ in range(STEPS):
+            for i in range(count):
+                row = walks[i].row
+                if shuffle != NULL:
+                    donor = donors[walks[i].slot]
+                    row ^= (row ^ donor) & (0u - <word>(walks[i].node.column == shuffled))
+                walks[i].node = step(walks[i].node, rows.cells + row * rows.width, levels)
+        for i in range(count):
+            unfinished[i] = walks[i].node.jump != 0
+        going_on = 0
+        for i in range(count):
+            walk = walks[i]
+            leaves[walk.slot] = walk.node
+            walks[going_on] = walk
+            going_on += unfinished[i]
+        count = going_on
 
 
 cdef inline void finish_walks(
     const Rows* rows, Walk* walks, Py_ssize_t count, Leaf* leaves, const Shuffle* shuffle
 ) noexcept nogil:
-    """Take walks that stand on split nodes down to their leaves."""
+    """Take walks down to their leaves."""
     if rows.levels != NULL:
-        advance_all(rows[0], walks, count, leaves, True, shuffle)
+        advance_all(rows[0], walks, count, leaves, rows.levels, shuffle)
     elif shuffle != NULL:
-        advance_all(rows[0], walks, count, leaves, False, shuffle)
+        advance_all(rows[0], walks, count, leaves, NULL, shuffle)
     else:
-        advance_all(rows[0], walks, count, leaves, False, NULL)
+        advance_all(rows[0], walks, count, leaves, NULL, NULL)
 
 
 cdef inline void find_leaves(
@@ -69,10 +77,6 @@ cdef inline void find_leaves(
     """The leaf of each chosen row in one tree; `chosen` is NULL for the first `count` rows."""
     cdef Walk walks[WALKS]
     cdef Py_ssize_t start = 0, i, size
-    if root.jump == 0:
-        for i in range(count):
-            leaves[i] = root
-        return
     while start < count:
         size = min(count - start, <Py_ssize_t>WALKS)
         for i in range(size):

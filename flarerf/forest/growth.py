@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Callable
 from concurrent.futures import CancelledError, ThreadPoolExecutor
+from contextvars import ContextVar
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -23,20 +24,17 @@ _BATCH_ROWS = 1 << 14
 
 @dataclass
 class Meter:
-    """What a profiled fit spends: per band of node sizes, the measures listed in `_core/watch.pxd`."""
+    """What fits spend: per band of node sizes, the measures listed in `_core/watch.pxd`."""
 
     bands: NDArray[np.int64] = field(default_factory=lambda: np.zeros((32, 8), np.int64))
     draws: int = 0
 
 
-def grow(
-    plan: Plan,
-    options: Options,
-    stream: RRandom,
-    threads: int,
-    progress: Progress,
-    meter: Meter | None = None,
-) -> Record:
+# While this is set, the single-stream fits of its thread add to it.
+METER: ContextVar[Meter | None] = ContextVar("meter", default=None)
+
+
+def grow(plan: Plan, options: Options, stream: RRandom, threads: int, progress: Progress) -> Record:
     """Grow the forest. `stream` is advanced only if that succeeds."""
     record = Record(plan, options)
     own = stream.copy()
@@ -45,6 +43,7 @@ def grow(
     )
     book = core.Book(plan, record, own.words)
     if seeds is None:
+        meter = METER.get()
         grower = core.Grower(
             plan, core.Index(plan), 1, lambda: progress(book.trees), meter.bands if meter else None
         )

@@ -31,6 +31,8 @@ class Plan:
     whole_weights: bool
     cutoff: NDArray[np.float64] | None
     mtry: int
+    presorted: bool  # keep every column sorted down the tree, rather than sort the drawn ones at each node
+    random_cuts: bool
     nodesize: int
     node_limit: int
     replace: bool
@@ -79,6 +81,7 @@ def make_plan(
                 empty := np.add.reduceat(case_weights, starts[:-1]) == 0
             ).any() and groups.classes is not None:
                 raise InputError(f"weights are all zero in {listed(groups.classes[empty])}")
+    random_cuts = False
     leaf_limit = sum(options.sampsize) + 1
     return Plan(
         x=x.cells,
@@ -93,6 +96,8 @@ def make_plan(
         whole_weights=class_weights is None or bool((class_weights == 1).all()),
         cutoff=None if options.cutoff is None else np.array(options.cutoff),
         mtry=options.mtry,
+        presorted=not random_cuts and _presorting_pays(x, options.mtry, regression),
+        random_cuts=random_cuts,
         nodesize=options.nodesize,
         node_limit=2 * min(leaf_limit, options.maxnodes or leaf_limit) - 1,
         replace=options.replace,
@@ -104,6 +109,12 @@ def make_plan(
         shuffles=(options.n_perm if regression else 1) * options.importance,
         local_importance=options.local_imp,
     )
+
+
+def _presorting_pays(x: Predictors, mtry: int, regression: bool) -> bool:
+    rows, columns = x.cells.shape
+    # Classification keeps sorted columns only as single words, which have room for few rows.
+    return columns <= 6 * mtry and (regression or (rows <= 2048 and x.schema.level_counts is None))
 
 
 def _require_a_varying_column(cells: NDArray[np.float64]) -> None:

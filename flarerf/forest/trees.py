@@ -1,5 +1,6 @@
 """A forest's trees as plain arrays, and routing rows through them."""
 
+import math
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Any
@@ -14,7 +15,8 @@ from flarerf.forest.engine import core
 NODE = np.dtype([("value", "<f8"), ("column", "<i4"), ("jump", "<i4")])
 
 _WALKS_WORTH_A_THREAD = 100_000
-_MOST_WALKS_PER_TASK = 4_000_000  # keeps Ctrl-C quick
+_MOST_WALKS_PER_TASK = 8_000_000  # keeps Ctrl-C quick
+_MOST_ROWS_PER_TASK = 16_000  # within what the core can sweep
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,7 +61,8 @@ class Trees:
 
         walks = len(cells) * len(self)
         workers = max(1, min(thread_count(threads), walks // _WALKS_WORTH_A_THREAD))
-        tasks = workers * max(1, -(-walks // (workers * _MOST_WALKS_PER_TASK)))
+        task_rows = min(_MOST_ROWS_PER_TASK, _MOST_WALKS_PER_TASK / len(self))
+        tasks = workers * max(1, math.ceil(len(cells) / task_rows / workers))
         parts = [slice(len(cells) * i // tasks, len(cells) * (i + 1) // tasks) for i in range(tasks)]
         if workers == 1:
             for part in parts:

@@ -10,13 +10,15 @@ A word's payload gives its row's class and bag weight. Each tree takes the quick
 In every layout two neighbours in a column's order are tied if they agree from `key_shift` up.
 """
 from libc.stdint cimport int32_t
+from libc.string cimport memcpy
 
 from flarerf._core.memory cimport take
+from flarerf._core.partition cimport SMALL_SET, Lanes, keep_chosen
 from flarerf._core.sort cimport order_slots, sort_words
-from flarerf._core.table cimport PRESORTED_KEY_SHIFT, Column, SortSpace, Table, lowest_equal
+from flarerf._core.table cimport PRESORTED_KEY_SHIFT, Column, SortSpace, Table, lowest_equal, position_of
 from flarerf._core.vector cimport (
-    LANES, bit_length, compress, count_lanes, gather, lanes_above, load, low_bits, splat, vectors_for, vint,
-    word,
+    LANES, bit_length, gather, lanes_above, load, load_quad, low_bits, quad, splat, store, store_quad, vectors_for,
+    vint, word,
 )
 
 cdef enum Layout:
@@ -26,15 +28,14 @@ cdef enum Layout:
 
 cdef enum:
     NUMBER_SHIFT = 12
-    MAX_NUMBERED_ROWS = 512  # a set of this many rows fits vector registers
     MAX_PAYLOAD_BITS = 16
-    FEW_CLASSES = 4
+    FEW_CLASSES = 4  # their totals fit one quad
 
 cdef struct Classes:
     int count
     const int32_t* of_row
     const double* weights  # what one draw of the class adds to a total
-    bint whole             # every weight is exactly 1, so all sums are exact and their order is free
+    bint whole             # every weight is exactly 1
 
 cdef struct Entries:
     Layout layout
@@ -55,7 +56,10 @@ cdef struct Entries:
 
 cdef inline int make_entries(Entries* entries, Classes classes, Py_ssize_t rows, list arena) except -1:
     cdef Py_ssize_t payloads = 1 << MAX_PAYLOAD_BITS
+    cdef double* weights = <double*>take(arena, classes.count + FEW_CLASSES, sizeof(double))
+    memcpy(weights, classes.weights, classes.count * sizeof(double))
     entries.classes = classes
+    entries.classes.weights = weights  # padded, for loops over FEW_CLASSES
     entries.class_bits = bit_length(classes.count - 1)
     entries.weight_of = <double*>take(arena, max(rows, payloads), sizeof(double))
     entries.class_of = <int32_t*>take(arena, max(rows, payloads), sizeof(int32_t))
@@ -67,7 +71,7 @@ cdef inline int make_entries(Entries* entries, Classes classes, Py_ssize_t rows,
 cdef inline double weight_of_draws(const Classes* classes, int k, Py_ssize_t draws) noexcept nogil:
     """Added one by one, as R does: that rounds differently from a product."""
     cdef double total = 0
-    if classes.whole:
+    if classes.weights[k] == 1:
         return draws
     for _ in range(draws):
         total += classes.weights[k]
@@ -86,7 +90,7 @@ cdef inline void choose_layout(Entries* entries, const Table* table, const int32
     entries.most_repeats = most
     entries.bag_rows = distinct
     entries.lists = 1
-    if table.presorted != NULL and distinct <= MAX_NUMBERED_ROWS and bits <= NUMBER_SHIFT:
+    if table.presorted != NULL and distinct <= SMALL_SET and bits <= NUMBER_SHIFT:
         entries.layout = PRESORTED
         entries.key_shift = PRESORTED_KEY_SHIFT
         entries.lists = table.rows.width
@@ -117,7 +121,7 @@ cdef inline void describe_payloads(Entries* entries) noexcept nogil:
 
 
 cdef inline void fill_root(
-    Entries* entries, const Table* table, const int32_t* counts, word* block
+    Entries* entries, const Table* table, const int32_t* counts, word* block, word* spare, Lanes* chosen
 ) noexcept nogil:
     """Choose the layout for this bag and write the root's block."""
     choose_layout(entries, table, counts)
@@ -127,8 +131,7 @@ cdef inline void fill_root(
     cdef int class_bits = entries.class_bits, payload_bits = entries.payload_bits
     cdef word* tags = entries.tags
     cdef const word* presorted = table.presorted
-    cdef vint sorted_rows, found
-    cdef unsigned int in_bag
+    cdef vint found
     if entries.layout == PLAIN:
         entries.spread_of = NULL
         for row in range(rows):
@@ -147,12 +150,12 @@ cdef inline void fill_root(
         payload = (counts[row] << class_bits) | classes[row]
         tags[row] = ((number << NUMBER_SHIFT) | payload) * (counts[row] > 0)
         number += counts[row] > 0
+    # Two sweeps: a gather stalls behind stores whose addresses wait on the gather before.
     for i in range(vectors_for(rows * entries.lists)):
-        sorted_rows = load(presorted + i * LANES)
-        found = gather(tags, sorted_rows & low_bits(PRESORTED_KEY_SHIFT))
-        in_bag = lanes_above(found, splat(0))
-        compress(block, (sorted_rows & ~low_bits(PRESORTED_KEY_SHIFT)) | found, in_bag)
-        block += count_lanes(in_bag)
+        found = gather(tags, load(presorted + i * LANES) & low_bits(PRESORTED_KEY_SHIFT))
+        store(spare + i * LANES, (load(presorted + i * LANES) & ~low_bits(PRESORTED_KEY_SHIFT)) | found)
+        chosen[i] = lanes_above(found, splat(0))
+    keep_chosen(spare, chosen, rows * entries.lists, block, NULL)
 
 
 cdef inline int row_shift(const Entries* entries) noexcept nogil:
@@ -191,30 +194,25 @@ cdef inline void sort_plain(
         ordered[i] = flip | block[slot]
 
 
-cdef inline word row_with_value(const Entries* entries, const Column* column, word entry) noexcept nogil:
+cdef inline word position_in(const Entries* entries, const Column* column, word entry) noexcept nogil:
+    """A place in the column's order that holds this entry's value."""
     if entries.layout == PLAIN:
-        return entry & entries.payload_mask
-    return column.row_of_key[entry >> entries.key_shift]
+        return position_of(column, column.keys[entry & entries.payload_mask])
+    return position_of(column, entry >> entries.key_shift)
 
 
 cdef inline void add_weights(
     const Entries* entries, const word* words, Py_ssize_t count, double* totals
 ) noexcept nogil:
     """Add the rows' weights to their classes' totals, in order. `totals` has room for FEW_CLASSES."""
-    cdef double sums[FEW_CLASSES]
-    cdef const double* spread
     cdef word mask = entries.payload_mask
-    cdef Py_ssize_t i, k
+    cdef Py_ssize_t i
     if entries.spread_of == NULL:
         for i in range(count):
             totals[entries.class_of[words[i] & mask]] += entries.weight_of[words[i] & mask]
         return
     # Adding zero to the other classes changes nothing, and keeps all totals in a register.
-    for k in range(FEW_CLASSES):
-        sums[k] = totals[k]
+    cdef quad sums = load_quad(totals)
     for i in range(count):
-        spread = entries.spread_of + <Py_ssize_t>(words[i] & mask) * FEW_CLASSES
-        for k in range(FEW_CLASSES):
-            sums[k] += spread[k]
-    for k in range(FEW_CLASSES):
-        totals[k] = sums[k]
+        sums += load_quad(entries.spread_of + <Py_ssize_t>(words[i] & mask) * FEW_CLASSES)
+    store_quad(totals, sums)

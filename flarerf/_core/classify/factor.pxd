@@ -3,7 +3,7 @@ from libc.stdint cimport uint64_t
 from libc.string cimport memset
 
 from flarerf._core.classify.entries cimport row_shift
-from flarerf._core.classify.scan cimport Search, Sides, score_leader, score_of, sides_of
+from flarerf._core.classify.scan cimport Run, Search, Sides, score_leader, score_of, sides_of
 from flarerf._core.quicksort cimport Pair, r_order, rank_few
 from flarerf._core.stream cimport Stream, uniform
 from flarerf._core.table cimport MAX_LEVELS, Column
@@ -23,9 +23,8 @@ cdef struct LevelSums:
 cdef inline void offer(Search* search, int column, double score, uint64_t left_levels) noexcept nogil:
     if score > search.contest.best:
         search.contest.best = score
-        search.column = column
-        search.ordered = NULL
-        search.left_levels = left_levels
+        search.leader = Run(column, NULL, 0, NULL)
+        search.value = left_levels
 
 
 cdef inline void offer_set(Search* search, int column, const double* left, uint64_t left_levels) noexcept nogil:

@@ -1,63 +1,64 @@
 """Growing one classification tree, breadth first as R does."""
-from libc.stdint cimport int32_t, uint64_t
+from libc.stdint cimport int32_t
 from libc.string cimport memcpy, memset
 
-from flarerf._core.bag cimport ColumnPool, Sampler, draw_bag, draw_column, refill
+from flarerf._core.bag cimport Sampler, draw_bag
 from flarerf._core.classify.entries cimport (
-    FEW_CLASSES, PACKED, PLAIN, PRESORTED, Classes, Entries, add_weights, fill_root, make_entries,
-    row_with_value, sort_packed, sort_plain, weight_of_draws,
+    FEW_CLASSES, PACKED, PRESORTED, Classes, Entries, fill_root, make_entries, position_in, weight_of_draws,
 )
-from flarerf._core.classify.factor cimport RANDOM_SETS, LevelSums, search_factor
-from flarerf._core.classify.partition cimport split_by_key, split_presorted
-from flarerf._core.classify.scan cimport (
-    Search, begin_search, make_search, scan_column, score_leader, score_of, sides_of,
-)
-from flarerf._core.classify.screen cimport Screen, begin_screen, make_screen, screen_column
+from flarerf._core.classify.scan cimport Run, Search, score_leader, score_of, sides_of
+from flarerf._core.classify.search cimport Searcher, cut_node, make_searcher, search_node
+from flarerf._core.classify.split cimport choose_left_by_key, copy_rows, deal_presorted, sum_children
 from flarerf._core.contest cimport SINGLE, choose_class
 from flarerf._core.memory cimport take
-from flarerf._core.table cimport MAX_LEVELS, Column, cell, threshold_between
+from flarerf._core.partition cimport count_chosen, keep_chosen
+from flarerf._core.table cimport Column, cell, threshold_between
 from flarerf._core.tree cimport Node, Tree, add_children
 from flarerf._core.vector cimport LANES, word
-from flarerf._core.watch cimport BAG, PARTITION, SEARCH, SORT, enter_node, lap, leave_nodes, note_work
+from flarerf._core.watch cimport BAG, PARTITION, SEARCH, enter_node, lap, leave_nodes
 from flarerf._core.workshop cimport Workshop
 
 cdef enum:
     MAX_ONE_CLASS_BAGS = 31
     # R redraws an unsplittable bag for ever. This gives up after both of these.
     MAX_UNSPLIT_BAGS = 200
-    MAX_UNSPLIT_ROWS = 400000000
+    MAX_UNSPLIT_CELLS = 400000000
 
 cdef struct Block:
     word* words  # NULL for a node that is not to be tried
     Py_ssize_t size
 
+# A numeric split's two values, as places in its column's order.
+cdef struct Gap:
+    Py_ssize_t node
+    word low
+    word high
+
 cdef struct Classifier:
     Entries entries
-    Search search
-    Screen screen
-    LevelSums level_sums
-    Block* blocks     # per node
-    double* totals    # per node, by class
-    int32_t* draws    # per class
-    word* depths[2]   # the blocks of one depth are read while those of the next are written
-    word* unused      # the first free word at the next depth
-    word* sorted_lists[2]  # the leading column keeps one while the next is sorted into the other
+    Searcher searcher
+    int stride
+    Block* blocks    # per node
+    double* totals   # per node, by class
+    Gap* gaps
+    Py_ssize_t gap_count
+    int32_t* draws   # per class
+    word* depths[2]  # the blocks of one depth are read while those of the next are written
+    word* unused     # the first free word at the next depth
 
 
 cdef inline int make_classifier(Classifier* own, const Workshop* shop, Classes classes, list arena) except -1:
     cdef Py_ssize_t rows = shop.table.rows.count, lists = shop.table.rows.width if shop.table.presorted else 1
     cdef int i
     make_entries(&own.entries, classes, rows, arena)
-    make_search(&own.search, &own.entries, arena)
-    make_screen(&own.screen, &own.entries, rows, arena)
-    own.level_sums.by_level = <double*>take(arena, MAX_LEVELS * classes.count, sizeof(double))
-    own.level_sums.by_set = <double*>take(arena, RANDOM_SETS * classes.count, sizeof(double))
+    make_searcher(&own.searcher, &own.entries, rows, arena)
+    own.stride = own.searcher.search.stride
     own.blocks = <Block*>take(arena, shop.node_limit, sizeof(Block))
-    own.totals = <double*>take(arena, shop.node_limit * own.search.stride, sizeof(double))
+    own.totals = <double*>take(arena, shop.node_limit * own.stride, sizeof(double))
+    own.gaps = <Gap*>take(arena, shop.node_limit // 2, sizeof(Gap))
     own.draws = <int32_t*>take(arena, classes.count, sizeof(int32_t))
     for i in range(2):
         own.depths[i] = <word*>take(arena, rows * (lists + LANES), sizeof(word))
-        own.sorted_lists[i] = <word*>take(arena, rows, sizeof(word))
     return 0
 
 
@@ -68,21 +69,23 @@ cdef inline int refuse(const char* reason) except -1 with gil:
 
 cdef inline int plant_root(Classifier* own, Workshop* shop, Tree* tree) except -1 nogil:
     cdef const Classes* classes = &own.entries.classes
+    cdef const int32_t* counts = tree.bag_counts
     cdef Sampler* sampler = &shop.sampler
-    cdef Py_ssize_t i
+    cdef Py_ssize_t row
     cdef int k, present
     for _ in range(MAX_ONE_CLASS_BAGS):
         draw_bag(sampler, tree.bag_counts, &shop.stream, &shop.watch)
         memset(own.draws, 0, classes.count * sizeof(int32_t))
-        for i in range(sampler.drawn_count):
-            own.draws[classes.of_row[sampler.drawn[i]]] += 1
+        for row in range(sampler.row_count):
+            own.draws[classes.of_row[row]] += counts[row]
         present = 0
         for k in range(classes.count):
             present += own.draws[k] > 0
             own.totals[k] = weight_of_draws(classes, k, own.draws[k])
         if present > 1 or sampler.stratified:
-            fill_root(&own.entries, shop.table, tree.bag_counts, own.depths[0])
+            fill_root(&own.entries, shop.table, counts, own.depths[0], own.depths[1], shop.chosen)
             own.blocks[0] = Block(own.depths[0], own.entries.bag_rows)
+            own.gap_count = 0
             tree.nodes[0] = Node(0, 0, 0)
             tree.size = 1
             lap(&shop.watch, BAG)
@@ -90,95 +93,24 @@ cdef inline int plant_root(Classifier* own, Workshop* shop, Tree* tree) except -
     return refuse("31 bags in a row held only one class; raise sampsize, or give one size per class")
 
 
-cdef inline const word* ordered_by(Classifier* own, Workshop* shop, Block block, int column) noexcept nogil:
-    if own.entries.layout == PRESORTED:
-        return block.words + column * block.size
-    cdef word* ordered = own.sorted_lists[own.search.ordered == own.sorted_lists[0]]
-    lap(&shop.watch, SEARCH)
-    if own.entries.layout == PACKED:
-        sort_packed(&own.entries, &shop.table.columns[column], block.words, block.size, shop.space.spare, ordered)
-    else:
-        sort_plain(&shop.table.columns[column], block.words, block.size, &shop.space, ordered)
-    lap(&shop.watch, SORT)
-    return ordered
-
-
-cdef inline int search_node(Classifier* own, Workshop* shop, Py_ssize_t node) except -1 nogil:
-    cdef Search* search = &own.search
-    cdef ColumnPool* pool = &shop.pool
-    cdef Block block = own.blocks[node]
-    cdef int column
-    begin_search(search, own.totals + node * search.stride, block.size)
-    cdef bint screened = begin_screen(&own.screen, search)
-    for _ in range(shop.mtry):
-        column = draw_column(pool, &shop.stream)
-        if shop.table.rows.levels != NULL and shop.table.rows.levels[column]:
-            search_factor(search, &own.level_sums, column, &shop.table.columns[column], block.words, &shop.stream)
-            own.screen.top = max(own.screen.top, bits_of_score(search.contest.best))
-        elif screened:
-            screen_column(&own.screen, search, column, ordered_by(own, shop, block, column), &shop.stream)
-        else:
-            scan_column(search, column, ordered_by(own, shop, block, column), &shop.stream)
-        note_work(&shop.watch, block.size + 16)
-    refill(pool)
-    return 0
-
-
-cdef inline word bits_of_score(double score) noexcept nogil:
-    cdef float single = max(score, 0.0)
-    cdef word bits
-    memcpy(&bits, &single, sizeof(word))
-    return bits
-
-
-cdef inline void sum_children(
-    const Search* search, const word* words, Py_ssize_t left_size, double* left
-) noexcept nogil:
-    """`words` holds the left child's rows and then the right child's; so do the totals from `left` on."""
-    cdef double* right = left + search.stride
-    cdef Py_ssize_t right_size = search.size - left_size
-    cdef int k
-    for k in range(2 * FEW_CLASSES):  # a fixed count is quicker than a call
-        left[k] = 0
-    for k in range(2 * FEW_CLASSES, 2 * search.stride):
-        left[k] = 0
-    if not search.entries.classes.whole:
-        add_weights(search.entries, words, left_size, left)
-        add_weights(search.entries, words + left_size, right_size, right)
-        return
-    if left_size > right_size:
-        left, right = right, left
-        words += left_size
-    add_weights(search.entries, words, min(left_size, right_size), left)
-    for k in range(search.stride):
-        right[k] = search.totals[k] - left[k]
-
-
-cdef inline Block open_child(Classifier* own, const Workshop* shop, Py_ssize_t node, Py_ssize_t size) noexcept nogil:
-    """Give a new node room for its rows, unless it is small or pure."""
-    cdef const double* totals = own.totals + node * own.search.stride
+cdef inline bint is_pure(const double* totals, int classes) noexcept nogil:
     cdef double weight = 0, heaviest = 0
     cdef int k
-    for k in range(own.search.stride):
+    for k in range(classes):
         weight += totals[k]
         heaviest = max(heaviest, totals[k])
-    cdef bint tried = (size > shop.nodesize) & (heaviest != weight)
+    return heaviest == weight
+
+
+cdef inline word* open_child(Classifier* own, const Workshop* shop, Py_ssize_t node, Py_ssize_t size) noexcept nogil:
+    """Give a new node room for its rows, unless it is small or pure."""
+    cdef const double* totals = own.totals + node * own.stride
+    cdef bint pure = is_pure(totals, FEW_CLASSES) if own.stride == FEW_CLASSES else is_pure(totals, own.stride)
+    cdef bint tried = (size > shop.nodesize) & (not pure)
     own.blocks[node].words = own.unused if tried else NULL
     own.blocks[node].size = size
     own.unused += tried * (size * own.entries.lists + LANES)
-    return own.blocks[node]
-
-
-cdef inline void fill_children(
-    const Search* search, const word* words, Block left, Block right, word mask
-) noexcept nogil:
-    cdef Py_ssize_t i
-    if left.words != NULL:
-        for i in range(left.size):
-            left.words[i] = words[i] & mask
-    if right.words != NULL:
-        for i in range(right.size):
-            right.words[i] = words[left.size + i] & mask
+    return own.blocks[node].words
 
 
 cdef inline int heaviest_class(const double* totals, int classes) noexcept nogil:
@@ -190,78 +122,71 @@ cdef inline int heaviest_class(const double* totals, int classes) noexcept nogil
 
 
 cdef inline void split_node(Classifier* own, Workshop* shop, Tree* tree, Py_ssize_t node) noexcept nogil:
-    cdef Search* search = &own.search
+    cdef Search* search = &own.searcher.search
     cdef const Entries* entries = &own.entries
-    cdef const Column* column = &shop.table.columns[search.column]
+    cdef Run run = search.leader
+    cdef const Column* column = &shop.table.columns[run.column]
     cdef Block block = own.blocks[node]
-    cdef const word* ordered = search.ordered
-    cdef word* spare = shop.space.spare
-    cdef word* other_spare = shop.space.keys
     cdef Py_ssize_t left_size = search.left_size, child = tree.size
-    cdef double* totals = own.totals + child * search.stride
-    cdef double value
-    if column.levels:
-        value = search.left_levels
-        left_size = split_by_key(entries, block.words, block.size, column.keys, 0, <uint64_t>value, spare, other_spare)
-        memcpy(spare + left_size, other_spare, (block.size - left_size) * sizeof(word))
-        ordered = spare
+    cdef double* totals = own.totals + child * own.stride
+    cdef word* spare = shop.space.spare
+    if shop.random_cuts:
+        left_size = count_chosen(shop.chosen, block.size)
+    elif column.levels or entries.layout == PACKED:
+        left_size = choose_left_by_key(search, column, block.words, shop.table.rows.count - 1, shop.chosen)
+    if run.entries == NULL:
+        keep_chosen(block.words, shop.chosen, block.size, spare, shop.space.keys)
+        memcpy(spare + left_size, shop.space.keys, (block.size - left_size) * sizeof(word))
+        run.entries = spare
+        sum_children(search, spare, left_size, block.size, NULL, totals)
     else:
-        value = threshold_between(
-            cell(&shop.table.rows, row_with_value(entries, column, ordered[left_size - 1]), search.column),
-            cell(&shop.table.rows, row_with_value(entries, column, ordered[left_size]), search.column),
+        own.gaps[own.gap_count] = Gap(
+            node, position_in(entries, column, run.entries[search.left_size - 1]),
+            position_in(entries, column, run.entries[search.left_size]),
         )
-    sum_children(search, ordered, left_size, totals)
-    if entries.classes.whole:
-        search.contest.best = score_of(sides_of(totals, search.totals, search.stride))
+        own.gap_count += 1
+        sum_children(search, run.entries, search.left_size, run.count, run.before, totals)
+    if search.whole and not search.scored:
+        search.contest.best = score_of(sides_of(totals, search.totals, own.stride))
     else:
         score_leader(search)
-    add_children(tree, node, search.column, value, max(search.contest.best - search.squares / search.weight, 0.0))
+    add_children(
+        tree, node, run.column, search.value, max(search.contest.best - search.squares / search.weight, 0.0)
+    )
     if left_size == 0:  # the answer of an empty leaf, should its contest take no class
         tree.nodes[child].value = heaviest_class(search.totals, entries.classes.count)
 
-    cdef Block left = open_child(own, shop, child, left_size)
-    cdef Block right = open_child(own, shop, child + 1, block.size - left_size)
-    if left.words == NULL and right.words == NULL:
+    cdef word* left = open_child(own, shop, child, left_size)
+    cdef word* right = open_child(own, shop, child + 1, block.size - left_size)
+    if left == NULL and right == NULL:
         return
     if entries.layout == PRESORTED:
-        split_presorted(entries, block.words, block.size, ordered, left_size, left.words, right.words)
-    elif entries.layout == PLAIN or column.levels:
-        fill_children(search, ordered, left, right, entries.payload_mask if entries.layout == PLAIN else 0xffffffffu)
+        deal_presorted(search, block.words, left, right)
+    elif entries.layout == PACKED:
+        keep_chosen(block.words, shop.chosen, block.size, left, right)
     else:
-        split_by_key(
-            entries, block.words, block.size, column.keys, ordered[left_size] >> entries.key_shift, 0,
-            left.words if left.words != NULL else spare, right.words if right.words != NULL else spare,
-        )
-
-
-cdef inline void label_leaves(const Classifier* own, Workshop* shop, Tree* tree) noexcept nogil:
-    cdef word* leaves = <word*>own.blocks  # growth is over, and has no more use for them
-    cdef Py_ssize_t node, i, count = 0
-    cdef int label
-    for node in range(tree.size):
-        leaves[count] = node
-        count += tree.nodes[node].jump == 0
-    for i in range(count):
-        label = choose_class(
-            own.totals + leaves[i] * <Py_ssize_t>own.search.stride, own.entries.classes.count, &shop.stream, SINGLE
-        )
-        if label >= 0:
-            tree.nodes[leaves[i]].value = label
+        copy_rows(run.entries, left_size, entries.payload_mask, left)
+        copy_rows(run.entries + left_size, block.size - left_size, entries.payload_mask, right)
 
 
 cdef inline int grow_nodes(Classifier* own, Workshop* shop, Tree* tree) except -1 nogil:
     cdef Py_ssize_t node = 0, depth_end = 0
     cdef int depth = 0
+    cdef Block block
     while node < tree.size and tree.size < shop.node_limit:
         if node == depth_end:
             depth += 1
             depth_end = tree.size
             own.unused = own.depths[depth % 2]
-        if own.blocks[node].words != NULL:
-            enter_node(&shop.watch, own.blocks[node].size, shop.mtry)
-            search_node(own, shop, node)
+        block = own.blocks[node]
+        if block.words != NULL:
+            enter_node(&shop.watch, block.size, shop.mtry)
+            if shop.random_cuts:
+                cut_node(&own.searcher, shop, own.totals + node * own.stride, block.words, block.size)
+            else:
+                search_node(&own.searcher, shop, own.totals + node * own.stride, block.words, block.size)
             lap(&shop.watch, SEARCH)
-            if own.search.column >= 0:
+            if own.searcher.search.leader.column >= 0:
                 split_node(own, shop, tree, node)
                 lap(&shop.watch, PARTITION)
         node += 1
@@ -269,12 +194,41 @@ cdef inline int grow_nodes(Classifier* own, Workshop* shop, Tree* tree) except -
     return 0
 
 
+cdef inline void set_thresholds(const Classifier* own, const Workshop* shop, Tree* tree) noexcept nogil:
+    """Left until the end, when the waits for all these scattered cells can overlap."""
+    cdef const word* order
+    cdef Node* node
+    cdef Py_ssize_t i
+    for i in range(own.gap_count):
+        node = &tree.nodes[own.gaps[i].node]
+        order = shop.table.columns[node.column].order
+        node.value = threshold_between(
+            cell(&shop.table.rows, order[own.gaps[i].low], node.column),
+            cell(&shop.table.rows, order[own.gaps[i].high], node.column),
+        )
+
+
+cdef inline void label_leaves(const Classifier* own, Workshop* shop, Tree* tree) noexcept nogil:
+    cdef Py_ssize_t* leaves = <Py_ssize_t*>own.blocks  # growth is over, and has no more use for them
+    cdef Py_ssize_t node, i, count = 0
+    cdef int label
+    for node in range(tree.size):
+        leaves[count] = node
+        count += tree.nodes[node].jump == 0
+    for i in range(count):
+        label = choose_class(own.totals + leaves[i] * own.stride, own.entries.classes.count, &shop.stream, SINGLE)
+        if label >= 0:
+            tree.nodes[leaves[i]].value = label
+
+
 cdef inline int grow_classification_tree(Classifier* own, Workshop* shop, Tree* tree) except -1 nogil:
     cdef Py_ssize_t bags = 0
-    while bags < MAX_UNSPLIT_BAGS or bags * (shop.table.rows.count + 64) * shop.mtry < MAX_UNSPLIT_ROWS:
+    while bags < MAX_UNSPLIT_BAGS or bags * (shop.table.rows.count + 64) * shop.mtry < MAX_UNSPLIT_CELLS:
         plant_root(own, shop, tree)
         grow_nodes(own, shop, tree)
+        set_thresholds(own, shop, tree)
         label_leaves(own, shop, tree)
+        lap(&shop.watch, PARTITION)
         if tree.size > 1:
             return 0
         bags += 1

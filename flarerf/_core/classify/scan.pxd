@@ -5,7 +5,7 @@ from flarerf._core.classify.entries cimport FEW_CLASSES, Entries, add_weights
 from flarerf._core.contest cimport SINGLE, Contest, wins
 from flarerf._core.memory cimport take
 from flarerf._core.stream cimport Stream
-from flarerf._core.vector cimport word
+from flarerf._core.vector cimport load_quad, quad, specialised, store_quad, sum_each, word
 
 # Over each side's class totals: the sum of their squares, and their sum.
 cdef struct Sides:
@@ -13,6 +13,13 @@ cdef struct Sides:
     double right_squares
     double left_weight
     double right_weight
+
+# Entries that follow one another in a column's order: all of a node's, or some of a whole node's.
+cdef struct Run:
+    int column
+    const word* entries
+    Py_ssize_t count
+    const double* before  # the class totals of the entries before them; NULL if they are all
 
 # The search of one node.
 cdef struct Search:
@@ -22,13 +29,14 @@ cdef struct Search:
     const double* totals
     double squares
     double weight
+    Sides start            # before any row has moved left
+    bint whole             # each class here weighs exactly 1, so all sums are exact and their order is free
 
     Contest contest
     bint scored            # false while `contest.best` is out of date, since a screened gap took the lead
-    int column             # the leader; -1 if there is none
-    const word* ordered    # its entries, if it is numeric
-    Py_ssize_t left_size   # how many of them lie before its gap
-    double left_levels     # its left set, if it is a factor
+    Run leader             # its column is -1 if there is none
+    Py_ssize_t left_size   # how many of the leader's entries lie before its gap
+    double value           # without entries: its left levels, or a random threshold
 
     const word* cursor     # the entries of which `passed` have been moved to the left; NULL for none
     Py_ssize_t passed
@@ -45,48 +53,85 @@ cdef inline int make_search(Search* search, const Entries* entries, list arena) 
     return 0
 
 
-cdef inline void begin_search(Search* search, const double* totals, Py_ssize_t size) noexcept nogil:
-    cdef double squares = 0, weight = 0
+cdef inline void copy_totals(double* target, const double* source, int stride) noexcept nogil:
+    """`source` is NULL for zeros."""
     cdef int k
-    for k in range(search.stride):
+    cdef double[FEW_CLASSES] zeros = [0, 0, 0, 0]
+    store_quad(target, load_quad(source if source != NULL else &zeros[0]))
+    for k in range(FEW_CLASSES, stride):
+        target[k] = source[k] if source != NULL else 0
+
+
+cdef inline specialised describe_totals(Search* search, const double* totals, int classes) noexcept nogil:
+    cdef const double* weights = search.entries.classes.weights
+    cdef double squares = 0, weight = 0
+    cdef bint whole = True
+    cdef int k
+    for k in range(classes):
         squares += totals[k] * totals[k]
         weight += totals[k]
-    search.size = size
-    search.totals = totals
+        whole &= (totals[k] == 0) | (weights[k] == 1)
     search.squares = squares
     search.weight = weight
+    search.start = Sides(0, squares, 0, weight)
+    search.whole = whole
+
+
+cdef inline void begin_search(Search* search, const double* totals, Py_ssize_t size) noexcept nogil:
+    if search.stride == FEW_CLASSES:
+        describe_totals(search, totals, FEW_CLASSES)
+    else:
+        describe_totals(search, totals, search.stride)
+    search.size = size
+    search.totals = totals
     search.contest.best = -INFINITY
     search.scored = True
-    search.column = -1
+    search.leader.column = -1
     search.cursor = NULL
 
 
-cdef inline Sides all_on_the_right(Search* search) noexcept nogil:
-    cdef int k
-    for k in range(FEW_CLASSES):  # a fixed count is one vector move
-        search.left[k] = 0
-        search.right[k] = search.totals[k]
-    for k in range(FEW_CLASSES, search.stride):
-        search.left[k] = 0
-        search.right[k] = search.totals[k]
-    return Sides(0, search.squares, 0, search.weight)
+cdef inline void all_on_the_right(Search* search) noexcept nogil:
+    copy_totals(search.left, NULL, search.stride)
+    copy_totals(search.right, search.totals, search.stride)
 
 
-cdef inline void move_left(Search* search, Sides* sides, word entry) noexcept nogil:
-    cdef word payload = entry & search.entries.payload_mask
-    cdef double weight = search.entries.weight_of[payload]
-    cdef Py_ssize_t k = search.entries.class_of[payload]
-    cdef double left = search.left[k], right = search.right[k]
+cdef inline void move_left(
+    const Entries* entries, Sides* sides, double* lefts, double* rights, word entry
+) noexcept nogil:
+    cdef word payload = entry & entries.payload_mask
+    cdef double weight = entries.weight_of[payload]
+    cdef Py_ssize_t k = entries.class_of[payload]
+    cdef double left = lefts[k], right = rights[k]
     sides.left_squares += weight * (2 * left + weight)
     sides.right_squares += weight * (weight - 2 * right)
     sides.left_weight += weight
     sides.right_weight -= weight
-    search.left[k] = left + weight
-    search.right[k] = right - weight
+    lefts[k] = left + weight
+    rights[k] = right - weight
+
+
+cdef inline void move_many_left(Search* search, const word* words, Py_ssize_t count) noexcept nogil:
+    cdef const Entries* entries = search.entries
+    cdef Py_ssize_t i
+    if entries.spread_of == NULL:
+        for i in range(count):
+            move_left(entries, &search.sides, search.left, search.right, words[i])
+        return
+    # All classes take the step, the others with a weight of zero, so that the totals stay in registers.
+    cdef quad left = load_quad(search.left), right = load_quad(search.right), sides = load_quad(<double*>&search.sides)
+    cdef quad weight
+    for i in range(count):
+        weight = load_quad(entries.spread_of + <Py_ssize_t>(words[i] & entries.payload_mask) * FEW_CLASSES)
+        sides += sum_each(weight * (left + left + weight), weight * (weight - (right + right)), weight, -weight)
+        left += weight
+        right -= weight
+    store_quad(search.left, left)
+    store_quad(search.right, right)
+    store_quad(<double*>&search.sides, sides)
 
 
 cdef inline Sides sides_of(const double* left, const double* totals, int classes) noexcept nogil:
-    """Computed afresh from the left totals, which equals the running sums only for whole weights."""
+    """Computed afresh from the left totals, which equals the running sums only in a whole node."""
     cdef Sides sides = Sides(0, 0, 0, 0)
     cdef int k
     for k in range(classes):
@@ -101,47 +146,49 @@ cdef inline double score_of(Sides sides) noexcept nogil:
     return sides.left_squares / sides.left_weight + sides.right_squares / sides.right_weight
 
 
-cdef inline double score_at(Search* search, const word* ordered, Py_ssize_t left_size) noexcept nogil:
-    """The score of one gap. Calls on the same entries must not go backwards."""
-    cdef Py_ssize_t i
-    cdef Sides sides = search.sides
-    if search.cursor != ordered:
-        search.cursor = ordered
+cdef inline double score_at(Search* search, const Run* run, Py_ssize_t left_size) noexcept nogil:
+    """The score of one gap. Calls on the same run must not go backwards."""
+    if search.cursor != run.entries:
+        search.cursor = run.entries
         search.passed = 0
-        sides = all_on_the_right(search)
-    if search.entries.classes.whole:
-        add_weights(search.entries, ordered + search.passed, left_size - search.passed, search.left)
-        sides = sides_of(search.left, search.totals, search.stride)
-    else:
-        for i in range(search.passed, left_size):
-            move_left(search, &sides, ordered[i])
+        all_on_the_right(search)
+        store_quad(<double*>&search.sides, load_quad(<double*>&search.start))
+        if run.before != NULL:
+            copy_totals(search.left, run.before, search.stride)
+    cdef Py_ssize_t passed = search.passed
     search.passed = left_size
-    search.sides = sides
-    return score_of(sides)
+    if search.whole:
+        add_weights(search.entries, run.entries + passed, left_size - passed, search.left)
+        return score_of(sides_of(search.left, search.totals, search.stride))
+    move_many_left(search, run.entries + passed, left_size - passed)
+    return score_of(search.sides)
 
 
 cdef inline void score_leader(Search* search) noexcept nogil:
     if not search.scored:
-        search.contest.best = score_at(search, search.ordered, search.left_size)
+        search.contest.best = score_at(search, &search.leader, search.left_size)
         search.scored = True
 
 
-cdef inline void lead_with(Search* search, int column, const word* ordered, Py_ssize_t left_size) noexcept nogil:
-    search.column = column
-    search.ordered = ordered
+cdef inline void lead_with(Search* search, const Run* run, Py_ssize_t left_size) noexcept nogil:
+    search.leader = run[0]
     search.left_size = left_size
 
 
-cdef inline void scan_column(Search* search, int column, const word* ordered, Stream* stream) noexcept nogil:
-    cdef Sides sides = all_on_the_right(search)
+cdef inline void scan_column(Search* search, const Run* run, Stream* stream) noexcept nogil:
+    cdef Entries entries = search.entries[0]  # a copy that the stores below cannot touch
+    cdef Sides sides = search.start
     cdef Contest contest = Contest(search.contest.best, 1)
-    cdef int key_shift = search.entries.key_shift
+    cdef const word* ordered = run.entries
+    cdef double* left = search.left
+    cdef double* right = search.right
     cdef double lightest = <float>1e-5
     cdef Py_ssize_t i, left_size = 0
-    for i in range(1, search.size):
-        move_left(search, &sides, ordered[i - 1])
-        if (ordered[i - 1] ^ ordered[i]) >> key_shift and min(sides.left_weight, sides.right_weight) > lightest:
+    all_on_the_right(search)
+    for i in range(1, run.count):
+        move_left(&entries, &sides, left, right, ordered[i - 1])
+        if (ordered[i - 1] ^ ordered[i]) >> entries.key_shift and min(sides.left_weight, sides.right_weight) > lightest:
             left_size = i if wins(&contest, score_of(sides), stream, SINGLE) else left_size
     search.contest.best = contest.best
     if left_size:
-        lead_with(search, column, ordered, left_size)
+        lead_with(search, run, left_size)

@@ -5,50 +5,60 @@ kept as bits and `slack`, twice the most that any score can be out, is counted i
 place. A gap more than `slack` above all before it is a record and just uses a draw; one more than
 `slack` below is out; only the few in between are scored exactly.
 """
-from libc.math cimport rint
 from libc.stdint cimport uint64_t
 from libc.string cimport memcpy
 
-from flarerf._core.classify.entries cimport PLAIN, Entries
-from flarerf._core.classify.scan cimport Search, lead_with, score_at, score_leader
-from flarerf._core.contest cimport SINGLE, wins
+from flarerf._core.classify.entries cimport FEW_CLASSES, PLAIN, Entries
+from flarerf._core.classify.scan cimport Run, Search, Sides, lead_with, score_at, score_leader, score_of
+from flarerf._core.contest cimport SINGLE, mark_rises, wins
 from flarerf._core.memory cimport take
 from flarerf._core.stream cimport Stream, skip
 from flarerf._core.vector cimport (
-    LANES, all_if_equal, all_if_less, bits_of, count_bits, lane_numbers, lanes_above, last_lane, leading_zeros,
-    load, low_bits, lowest_bit, maximum, move_up, multiply_add, prefix_maximum, prefix_sum, shift_or_zero,
-    specialised, splat, splat_float, store, to_float, vectors_for, vfloat, vint, word,
+    LANES, all_if_equal, all_if_less, bits_of, count_bits, dot_halves, lane_numbers, lanes_above, last_lane,
+    leading_zeros, load, low_bits, lowest_bit, maximum, multiply_add, prefix_sum,
+    shift_or_zero, specialised, splat, splat_float, store, to_float, vectors_for, vfloat, vint, word,
 )
 
 cdef enum:
     MAX_SCREENED_CLASSES = 8
-    MIN_SCREENED_ROWS = 5  # smaller nodes are mostly ties
+    MIN_SCREENED_ROWS = 4  # smaller nodes are mostly ties
+
+# How class counts travel through the prefix sums.
+cdef enum Packing:
+    BYTES   # up to four classes of weight 1 in one word
+    HALVES  # two of them to a word
+    WORDS   # one class to a word, with any weight
 
 cdef struct Screen:
     bint usable
-    bint weighted   # some class weight is not 1 even in single precision
-    double lightest_weight
+    bint weighted    # some class weight is not 1 even in single precision
+    double drift
     float weights[8]
-    float counts[8]  # the node's draws per class
-    int field_bits   # the width that holds any of those counts
+    word counts[8]   # the node's draws per class
+    Packing packing
     word slack
     word top         # the highest score of the node so far
     word* scores     # per gap; 0 between tied values
+    word* sums       # outside WORDS, per vector of gaps: its left squares, right squares and left weights
 
 
 cdef inline int make_screen(Screen* screen, const Entries* entries, Py_ssize_t rows, list arena) except -1:
     cdef int k
     screen.scores = <word*>take(arena, rows, sizeof(word))
+    screen.sums = <word*>take(arena, 3 * rows, sizeof(word))
     screen.usable = entries.classes.count <= MAX_SCREENED_CLASSES
     screen.weighted = False
-    screen.lightest_weight = 1
+    cdef double lightest = 1
     for k in range(MAX_SCREENED_CLASSES):
         screen.counts[k] = 0
         screen.weights[k] = entries.classes.weights[k] if k < entries.classes.count else 1
         screen.weighted |= screen.weights[k] != 1
-        screen.lightest_weight = min(screen.lightest_weight, screen.weights[k])
+        lightest = min(lightest, screen.weights[k])
     # R passes over gaps with under 1e-5 on a side, which only the plain search checks.
-    screen.usable &= screen.lightest_weight > 1e-3
+    screen.usable &= lightest > 1e-3
+    # Unless a node is whole, R's own running sums stray from the true score by up to
+    # 16 eps * rows * weight^2 / lightest, and a score is at least weight / classes.
+    screen.drift = 6e-8 * entries.classes.count / max(lightest, 1e-3)
     return 0
 
 
@@ -58,132 +68,166 @@ cdef inline bint begin_screen(Screen* screen, const Search* search) noexcept nog
     if search.size < MIN_SCREENED_ROWS or not screen.usable or entries.layout == PLAIN:
         return False
     cdef int k, classes = entries.classes.count
-    cdef float most = 0
-    for k in range(classes):
-        screen.counts[k] = rint(search.totals[k] / entries.classes.weights[k]) if screen.weighted \
-            else search.totals[k]
-        most = max(most, screen.counts[k])
-    # A score takes at most 12 roundings with up to four unit weights, and 32 otherwise.
-    cdef double slack = 64 if screen.weighted or classes > 4 else 24
-    if not entries.classes.whole:
-        # R's own running sums drift from the true score by up to 16 eps * rows * weight^2 / lightest,
-        # and a score is at least weight / classes.
-        slack += 1 + 6e-8 * (search.size + entries.most_repeats) * search.weight * classes / screen.lightest_weight
+    cdef word most = 0
+    if screen.weighted or classes > FEW_CLASSES:
+        for k in range(classes):
+            screen.counts[k] = <int>(search.totals[k] / entries.classes.weights[k] + 0.5)
+            most |= screen.counts[k]
+    else:
+        for k in range(FEW_CLASSES):
+            screen.counts[k] = <int>(search.totals[k] + 0.5)
+            most |= screen.counts[k]
+    if screen.weighted or classes > FEW_CLASSES or search.weight >= 32767:
+        screen.packing = WORDS
+    else:
+        screen.packing = BYTES if most < 256 and classes > 2 else HALVES
+    # A score takes at most 32 roundings from float sums, and 6 from whole ones.
+    cdef double slack = 64 if screen.packing == WORDS else 16
+    if not search.whole:
+        slack += 1 + (search.size + entries.most_repeats) * search.weight * screen.drift
     screen.slack = <word>min(slack, 1e5)
     screen.top = screen.slack + 1
-    screen.field_bits = 8 if most < 256 else 16 if most < 65536 else 32
-    return slack < 1e5 and most < 1 << 22
+    return slack < 1e5 and most < 1 << 22 and search.weight < 1 << 23
+
+
+cdef inline void raise_top(Screen* screen, double score) noexcept nogil:
+    """Take note of a score that was found elsewhere."""
+    cdef float single = max(score, 0.0)
+    cdef word bits
+    memcpy(&bits, &single, sizeof(word))
+    screen.top = max(screen.top, bits)
+
+
+cdef inline vint running_sum(vint values, vint* carried) noexcept nogil:
+    cdef vint own = prefix_sum(values), total = own + carried[0]
+    carried[0] += last_lane(own)
+    return total
 
 
 cdef inline specialised score_gaps(
-    const Screen* screen, const Search* search, const word* ordered, vint* highest,
-    int classes, int field_bits, bint weighted,
+    const Screen* screen, const Entries* entries, const Run* run, vint* highest, int classes, Packing packing
 ) noexcept nogil:
-    """Class counts travel as fields of a word, so that one prefix sum serves several classes."""
-    cdef int fields = 32 // field_bits, k
-    cdef int class_bits = search.entries.class_bits, key_shift = search.entries.key_shift
-    cdef word payload_mask = search.entries.payload_mask
+    cdef int k, field_bits = 8 if packing == BYTES else 16 if packing == HALVES else 32, fields = 32 // field_bits
+    cdef int class_bits = entries.class_bits, key_shift = entries.key_shift
+    cdef word payload_mask = entries.payload_mask, draws = 0
     cdef word* scores = screen.scores
-    cdef Py_ssize_t i, gaps = search.size - 1
+    cdef word* sums = screen.sums
+    cdef const word* ordered = run.entries
+    cdef word before[MAX_SCREENED_CLASSES]
     cdef vint carried[MAX_SCREENED_CLASSES]
-    cdef vfloat counts[MAX_SCREENED_CLASSES]
-    cdef vint entry, repeats, place, running, score, packed = splat(0), top = splat(0)
-    cdef vint remaining = splat(gaps) - lane_numbers()
-    cdef vfloat left, right, left_squares, right_squares, left_weight, right_weight, all_draws = splat_float(0)
+    cdef vint totals[2]
+    cdef vint halves[2]
+    cdef vint entry, repeats, place, score, left_squares, right_squares, left_draws, top = splat(0)
+    cdef vint remaining = splat(run.count - 1) - lane_numbers()
+    cdef vfloat left, right, left_sum, right_sum, left_weight, right_weight
+    cdef Py_ssize_t i
     for k in range(classes):
-        carried[k] = splat(0)
-        counts[k] = splat_float(screen.counts[k])
-        all_draws += counts[k]
-    for i in range(vectors_for(gaps)):
+        before[k] = 0
+        draws += screen.counts[k]
+    if run.before != NULL:
+        for k in range(classes):
+            before[k // fields] += <word>run.before[k] << (k % fields * field_bits)
+    for k in range(classes // fields):
+        carried[k] = splat(before[k])
+    totals[0] = splat(screen.counts[0] | screen.counts[2 if packing == BYTES else 1] << 16)
+    totals[1] = splat(screen.counts[1 if packing == BYTES else 2] | screen.counts[3] << 16)
+
+    for i in range(vectors_for(run.count - 1)):
         entry = load(ordered + i * LANES)
         repeats = (entry & payload_mask) >> class_bits
         place = (entry & low_bits(class_bits)) * <word>field_bits
-        left_squares = right_squares = left_weight = right_weight = splat_float(-0.0)
-        for k in range(classes):
-            if k % fields == 0:
-                running = prefix_sum(shift_or_zero(repeats, place - <word>(k * field_bits)))
-                packed = running + carried[k]
-                carried[k] += last_lane(running)
-            left = to_float((packed >> (k % fields * field_bits)) & low_bits(field_bits))
-            right = counts[k] - left
-            if weighted:
-                left *= screen.weights[k]
-                right *= screen.weights[k]
+        if packing == WORDS:
+            left_sum = right_sum = left_weight = right_weight = splat_float(-0.0)
+            for k in range(classes):
+                left_draws = running_sum(repeats & all_if_equal(place, splat(32 * k)), carried + k)
+                left = to_float(left_draws) * screen.weights[k]
+                right = to_float(screen.counts[k] - left_draws) * screen.weights[k]
+                left_sum = multiply_add(left, left, left_sum)
+                right_sum = multiply_add(right, right, right_sum)
+                left_weight += left
                 right_weight += right
-            left_squares = multiply_add(left, left, left_squares)
-            right_squares = multiply_add(right, right, right_squares)
-            left_weight += left
-        if not weighted:
-            right_weight = all_draws - left_weight
-        score = bits_of(
-            multiply_add(left_squares, right_weight, right_squares * left_weight) / (left_weight * right_weight)
+        else:
+            halves[0] = running_sum(shift_or_zero(repeats, place), carried)
+            if packing == BYTES:
+                halves[1] = (halves[0] >> 8) & 0xff00ffu
+                halves[0] &= 0xff00ffu
+            elif classes > 2:
+                halves[1] = running_sum(shift_or_zero(repeats, place - 32u), carried + 1)
+            left_squares = right_squares = left_draws = splat(0)
+            for k in range(classes // 2):
+                left_squares += dot_halves(halves[k], halves[k])
+                right_squares += dot_halves(totals[k] - halves[k], totals[k] - halves[k])
+                left_draws += halves[k]
+            left_draws = dot_halves(left_draws, splat(0x10001))
+            store(sums + 3 * i * LANES, left_squares)
+            store(sums + (3 * i + 1) * LANES, right_squares)
+            store(sums + (3 * i + 2) * LANES, left_draws)
+            left_sum, right_sum = to_float(left_squares), to_float(right_squares)
+            left_weight, right_weight = to_float(left_draws), to_float(draws - left_draws)
+        score = bits_of(multiply_add(left_sum, right_weight, right_sum * left_weight) / (left_weight * right_weight))
+        score &= all_if_less(splat(0), remaining) & ~all_if_equal(
+            (entry ^ load(ordered + i * LANES + 1)) >> key_shift, splat(0)
         )
-        score &= ~all_if_equal((entry ^ load(ordered + i * LANES + 1)) >> key_shift, splat(0))
-        score &= all_if_less(splat(0), remaining)
         remaining -= <word>LANES
         store(scores + i * LANES, score)
         top = maximum(top, score)
     highest[0] = top
 
 
-cdef inline bint has_contender(const Screen* screen, const Search* search, const word* ordered) noexcept nogil:
-    cdef int classes = search.entries.classes.count
+cdef inline bint has_contender(const Screen* screen, const Entries* entries, const Run* run) noexcept nogil:
+    cdef int classes = entries.classes.count
     cdef vint highest
-    if screen.weighted or classes > 4 or screen.field_bits == 32:
-        if classes == 2:
-            score_gaps(screen, search, ordered, &highest, 2, 32, True)
-        elif classes <= 4:
-            score_gaps(screen, search, ordered, &highest, 4, 32, True)
-        else:
-            score_gaps(screen, search, ordered, &highest, 8, 32, True)
+    if screen.packing == BYTES:
+        score_gaps(screen, entries, run, &highest, 4, BYTES)
+    elif screen.packing == HALVES and classes == 2:
+        score_gaps(screen, entries, run, &highest, 2, HALVES)
+    elif screen.packing == HALVES:
+        score_gaps(screen, entries, run, &highest, 4, HALVES)
     elif classes == 2:
-        score_gaps(screen, search, ordered, &highest, 2, 16, False)
-    elif screen.field_bits == 8:
-        score_gaps(screen, search, ordered, &highest, 4, 8, False)
+        score_gaps(screen, entries, run, &highest, 2, WORDS)
+    elif classes <= 4:
+        score_gaps(screen, entries, run, &highest, 4, WORDS)
     else:
-        score_gaps(screen, search, ordered, &highest, 4, 16, False)
+        score_gaps(screen, entries, run, &highest, 8, WORDS)
     return lanes_above(highest, splat(screen.top - screen.slack - 1)) != 0
 
 
-cdef inline void take_records(
-    Search* search, int column, const word* ordered, Py_ssize_t first_gap, uint64_t records, Stream* stream
-) noexcept nogil:
-    if records:
-        skip(stream, count_bits(records))
-        lead_with(search, column, ordered, first_gap + 64 - leading_zeros(records))
-        search.contest.turns = 2
-        search.scored = False
+cdef inline double score_from_sums(const Screen* screen, const Search* search, size_t gap) noexcept nogil:
+    cdef const word* sums = screen.sums + gap // LANES * 2 * LANES + gap
+    cdef double left_weight = <int>sums[2 * LANES]
+    return score_of(Sides(<int>sums[0], <int>sums[LANES], left_weight, search.weight - left_weight))
 
 
-cdef inline void screen_column(
-    Screen* screen, Search* search, int column, const word* ordered, Stream* stream
-) noexcept nogil:
-    if not has_contender(screen, search, ordered):
+cdef inline void screen_run(Screen* screen, Search* search, const Run* run, Stream* stream) noexcept nogil:
+    """The caller starts the contest's turns afresh for each column."""
+    if not has_contender(screen, search.entries, run):
         return
-    cdef Py_ssize_t start = 0, i, gaps = search.size - 1, left_size
-    cdef vint scores, rising, before, top = splat(screen.top), slack = splat(screen.slack)
+    cdef Py_ssize_t start = 0, gap, gaps = run.count - 1
+    cdef vint top = splat(screen.top)
     cdef uint64_t records, close, earlier
-    search.contest.turns = 1
+    cdef bint sums_are_exact = search.whole and screen.packing != WORDS
+    cdef double score
     search.cursor = NULL
     while start < gaps:
-        records = close = 0
-        for i in range(vectors_for(min(gaps - start, 64))):
-            scores = load(screen.scores + start + i * LANES)
-            rising = prefix_maximum(scores)
-            before = maximum(move_up(rising, splat(0), 1), top)
-            top = maximum(top, last_lane(rising))
-            records |= <uint64_t>lanes_above(scores, before + slack) << (i * LANES)
-            close |= <uint64_t>lanes_above(scores + slack + 1u, before) << (i * LANES)
-        close &= ~records
-        while close:
-            earlier = (close - 1) & ~close
-            take_records(search, column, ordered, start, records & earlier, stream)
-            records &= ~earlier
-            score_leader(search)
-            left_size = start + lowest_bit(close) + 1
-            if wins(&search.contest, score_at(search, ordered, left_size), stream, SINGLE):
-                lead_with(search, column, ordered, left_size)
+        mark_rises(screen.scores + start, gaps - start, screen.slack, &top, &records, &close)
+        while True:
+            earlier = records & (close - 1) & ~close
+            if earlier:
+                gap = start + 63 - leading_zeros(earlier)
+                skip(stream, count_bits(earlier))
+                lead_with(search, run, gap + 1)
+                search.contest.turns = 2
+                search.scored = sums_are_exact
+                if sums_are_exact:
+                    search.contest.best = score_from_sums(screen, search, gap)
+                records ^= earlier
+            if close == 0:
+                break
+            gap = start + lowest_bit(close)
             close &= close - 1
-        take_records(search, column, ordered, start, records, stream)
+            score_leader(search)
+            score = score_from_sums(screen, search, gap) if sums_are_exact else score_at(search, run, gap + 1)
+            if wins(&search.contest, score, stream, SINGLE):
+                lead_with(search, run, gap + 1)
         start += 64
     memcpy(&screen.top, &top, sizeof(word))

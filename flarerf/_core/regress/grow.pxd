@@ -2,147 +2,201 @@
 from libc.stdint cimport int32_t, uint64_t
 from libc.string cimport memcpy, memmove
 
-from flarerf._core.bag cimport draw_bag, draw_column, refill
-from flarerf._core.contest cimport DOUBLE, Contest, wins
+from flarerf._core.bag cimport draw_bag
 from flarerf._core.memory cimport take
-from flarerf._core.quicksort cimport r_order
-from flarerf._core.regress.search cimport Gaps, Slice, find_level_means, gather_keys, make_gaps, search_column
+from flarerf._core.partition cimport SMALL_SET_WORDS, keep_members
+from flarerf._core.regress.order cimport Slice, find_level_means, rank_levels, sort_slice
+from flarerf._core.regress.search cimport Gaps, Offer, cut_slice, make_gaps, search_slice
 from flarerf._core.table cimport MAX_LEVELS, Column, cell
 from flarerf._core.tree cimport Node, Tree, add_children
-from flarerf._core.vector cimport word
+from flarerf._core.vector cimport LANES, splat, store, word
 from flarerf._core.watch cimport BAG, PARTITION, enter_node, lap, leave_nodes, note_work
 from flarerf._core.workshop cimport Workshop
 
 cdef struct Stretch:
     int32_t start
     int32_t size
+    word* lists
 
 cdef struct Regressor:
-    const double* y_of_row  # centred
-    word* rows              # the bag, rearranged so that each node is a stretch of it
-    double* y               # in step with `rows`
-    Stretch* stretches      # per node
+    const double* y      # by row, centred
+    word* rows           # the bag, rearranged so that each node is a stretch of it
+    Stretch* stretches   # per node
+    word* members        # a set of rows, empty between splits
+    Py_ssize_t lists     # per node; 0 if columns are sorted as they are drawn
+    word* depths[2]      # the lists of one depth are read while those of the next are written
+    word* unused         # the first free word at the next depth
     Gaps gaps
 
-cdef struct Choice:
-    int column  # -1 if none was taken
-    double threshold
-    double gain
-    int last_drawn
 
-
-cdef inline int make_regressor(Regressor* own, const Workshop* shop, const double* y, list arena) except -1:
+cdef inline int make_regressor(
+    Regressor* own, const Workshop* shop, const double* y, bint presorted, list arena
+) except -1:
     cdef Py_ssize_t size = shop.sampler.drawn_count
-    own.y_of_row = y
+    cdef int i
+    own.y = y
     own.rows = <word*>take(arena, size, sizeof(word))
-    own.y = <double*>take(arena, size, sizeof(double))
     own.stretches = <Stretch*>take(arena, shop.node_limit, sizeof(Stretch))
-    return make_gaps(&own.gaps, size, arena)
+    own.members = <word*>take(arena, shop.table.rows.count // 32 + SMALL_SET_WORDS, sizeof(word))
+    own.lists = make_gaps(&own.gaps, shop, y, arena) * presorted
+    for i in range(2):
+        own.depths[i] = <word*>take(arena, size * (own.lists + LANES), sizeof(word))
+    return 0
 
 
 cdef inline double running_mean(double mean, Py_ssize_t seen, double value) noexcept nogil:
     return (seen * mean + value) / (seen + 1)
 
 
-cdef inline void find_means(const double* y, Py_ssize_t left_size, Py_ssize_t size, double* means) noexcept nogil:
+cdef inline void find_means(const Slice* node, Py_ssize_t left_size, double* means) noexcept nogil:
     """Each step of a running mean waits for a division, so the two children take theirs side by side."""
+    cdef const word* right_rows = node.rows + left_size
     cdef double left = 0, right = 0
-    cdef Py_ssize_t i, shared = min(left_size, size - left_size)
+    cdef Py_ssize_t i, shared = min(left_size, node.size - left_size)
     for i in range(shared):
-        left = running_mean(left, i, y[i])
-        right = running_mean(right, i, y[left_size + i])
+        left = running_mean(left, i, node.y[node.rows[i]])
+        right = running_mean(right, i, node.y[right_rows[i]])
     for i in range(shared, left_size):
-        left = running_mean(left, i, y[i])
-    for i in range(shared, size - left_size):
-        right = running_mean(right, i, y[left_size + i])
+        left = running_mean(left, i, node.y[node.rows[i]])
+    for i in range(shared, node.size - left_size):
+        right = running_mean(right, i, node.y[right_rows[i]])
     means[0] = left
     means[1] = right
 
 
-cdef inline int search_slice(Regressor* own, Workshop* shop, Slice node, Choice* choice) except -1 nogil:
-    cdef Contest contest = Contest(0, 1)
-    cdef double score
-    choice[0] = Choice(-1, 0, 0, 0)
-    own.gaps.held = 0
-    for _ in range(shop.mtry):
-        choice.last_drawn = draw_column(&shop.pool, &shop.stream)
-        score = search_column(&own.gaps, shop, node, choice.last_drawn)
-        if wins(&contest, score, &shop.stream, DOUBLE):
-            choice.column = choice.last_drawn
-            choice.threshold = own.gaps.held
-        note_work(&shop.watch, 2 * node.size + 16)
-    refill(&shop.pool)
-    choice.gain = contest.best
+cdef inline int list_bag(Workshop* shop, const int32_t* counts, word* lists) except -1 nogil:
+    """Write the bag in the order of each numeric column."""
+    cdef Py_ssize_t c, i, j, rows = shop.table.rows.count
+    cdef word* repeats = shop.space.spare
+    cdef const word* order
+    for c in range(shop.table.rows.width):
+        if shop.table.columns[c].levels:
+            continue
+        order = shop.table.columns[c].order
+        for i in range(rows):
+            repeats[i] = counts[order[i]]
+        for i in range(rows):
+            store(lists, splat(order[i]))
+            for j in range(LANES, repeats[i]):
+                lists[j] = order[i]
+            lists += repeats[i]
+        note_work(&shop.watch, rows)
     return 0
 
 
-cdef inline void bring_in_stray_row(Regressor* own, Workshop* shop, Slice node, int last_drawn) noexcept nogil:
+cdef inline void bring_in_stray_row(Regressor* own, Workshop* shop, const Slice* node, int last_drawn) noexcept nogil:
     """When no row goes left, R drops the slice's last row and makes a left child of some row of the bag."""
-    gather_keys(&own.gaps, &shop.table.columns[last_drawn], node, shop.space.keys)
-    r_order(shop.space.keys, node.size, shop.space.pairs, shop.space.ordered)
-    cdef word stray = shop.sampler.drawn[node.rows - own.rows + shop.space.ordered[0]]
-    memmove(node.rows + 1, node.rows, (node.size - 1) * sizeof(word))
-    memmove(node.y + 1, node.y, (node.size - 1) * sizeof(double))
-    node.rows[0] = stray
-    node.y[0] = own.y_of_row[stray]
-
-
-cdef inline Py_ssize_t split_slice(Regressor* own, Workshop* shop, Slice node, Choice* choice) noexcept nogil:
-    """Move the left rows to the front, in order, and return their count. A factor's threshold becomes its set."""
-    cdef const Column* column = &shop.table.columns[choice.column]
     cdef double means[MAX_LEVELS]
-    cdef word* right_rows = shop.space.spare
-    cdef double* right_y = own.gaps.scores
-    cdef double y, value, threshold = choice.threshold
+    cdef word ranks[MAX_LEVELS]
+    rank_levels(&shop.table.columns[last_drawn], node, means, ranks)
+    sort_slice(&shop.table.columns[last_drawn], ranks, node, &shop.space, True)
+    memmove(node.rows + 1, node.rows, (node.size - 1) * sizeof(word))
+    node.rows[0] = shop.sampler.drawn[node.rows - own.rows + shop.space.ordered[0]]
+
+
+cdef inline Py_ssize_t mark_left_rows(Regressor* own, Workshop* shop, const Slice* node, Offer* best) noexcept nogil:
+    """Put the left rows in `own.members` and count them. A factor's threshold becomes its set of levels."""
+    cdef const Column* column = &shop.table.columns[best.column]
+    cdef double means[MAX_LEVELS]
+    cdef double value, threshold = best.threshold
+    cdef const word* ordered
     cdef Py_ssize_t i, left_size = 0
-    cdef uint64_t left_levels = 0
-    cdef word row
-    if column.levels:
+    cdef uint64_t stored_left = 0, dealt_left = 0
+    cdef word row, goes_left
+    if node.lists != NULL and best.left_size and not column.levels:
+        ordered = node.lists + own.gaps.list_of[best.column] * node.size
+        for i in range(best.left_size):
+            own.members[ordered[i] // 32] |= 1u << (ordered[i] % 32)
+        return best.left_size
+    if column.levels and shop.random_cuts:
+        dealt_left = <uint64_t>threshold
+    elif column.levels:
         find_level_means(column, node, means)
-        for i in range(column.levels):
-            left_levels |= <uint64_t>(means[i] < threshold) << i
-        choice.threshold = left_levels
+        for i in range(column.levels):  # R stores one set but deals the rows by another
+            stored_left |= <uint64_t>(means[i] < threshold) << i
+            dealt_left |= <uint64_t>(means[i] <= threshold) << i
+        best.threshold = stored_left
     for i in range(node.size):
-        row, y = node.rows[i], node.y[i]
-        value = means[column.keys[row]] if column.levels else cell(&shop.table.rows, row, choice.column)
-        node.rows[left_size] = right_rows[i - left_size] = row
-        node.y[left_size] = right_y[i - left_size] = y
-        left_size += value <= threshold
-    memcpy(node.rows + left_size, right_rows, (node.size - left_size) * sizeof(word))
-    memcpy(node.y + left_size, right_y, (node.size - left_size) * sizeof(double))
+        row = node.rows[i]
+        value = cell(&shop.table.rows, row, best.column)
+        goes_left = (dealt_left >> (<int>value - 1)) & 1 != 0 if column.levels else value <= threshold
+        own.members[row // 32] |= goes_left << (row % 32)
+        left_size += goes_left
+    return left_size
+
+
+cdef inline Stretch open_child(
+    Regressor* own, const Workshop* shop, const word* rows, Py_ssize_t size, bint listed
+) noexcept nogil:
+    cdef Stretch child = Stretch(rows - own.rows, size, NULL)
+    if listed and size > shop.nodesize:
+        child.lists = own.unused
+        own.unused += size * own.lists + LANES
+    return child
+
+
+cdef inline void split_slice(
+    Regressor* own, Workshop* shop, Tree* tree, Py_ssize_t parent, const Slice* node, Offer* best, int last_drawn
+) noexcept nogil:
+    cdef Py_ssize_t i, left_size = mark_left_rows(own, shop, node, best), rows = shop.table.rows.count
+    cdef Py_ssize_t child = add_children(tree, parent, best.column, best.threshold, best.score)
+    # When a side is empty R moves one row by hand, which the lists do not follow.
+    cdef bint lopsided = left_size == 0 or left_size == node.size, listed = node.lists != NULL and not lopsided
     if left_size == 0:
-        bring_in_stray_row(own, shop, node, choice.last_drawn)
-    return min(max(left_size, 1), node.size - 1)
+        bring_in_stray_row(own, shop, node, last_drawn)
+    left_size = min(max(left_size, 1), node.size - 1)
+    cdef Stretch left = open_child(own, shop, node.rows, left_size, listed)
+    cdef Stretch right = open_child(own, shop, node.rows + left_size, node.size - left_size, listed)
+    own.stretches[child], own.stretches[child + 1] = left, right
+    if left.lists != NULL or right.lists != NULL:
+        keep_members(node.lists, node.size * own.lists, 0, own.members, rows, shop.chosen, left.lists, right.lists)
+    if not lopsided:
+        keep_members(node.rows, node.size, 0, own.members, rows, shop.chosen, shop.space.spare, shop.space.keys)
+        memcpy(node.rows, shop.space.spare, left_size * sizeof(word))
+        memcpy(node.rows + left_size, shop.space.keys, (node.size - left_size) * sizeof(word))
+    for i in range(left_size + lopsided):
+        own.members[node.rows[i] // 32] = 0
+    find_means(node, left_size, tree.means + child)
+
+
+cdef inline int plant_root(Regressor* own, Workshop* shop, Tree* tree) except -1 nogil:
+    cdef Py_ssize_t size = shop.sampler.drawn_count
+    cdef Slice root = Slice(own.rows, size, NULL, own.y, 0)
+    draw_bag(&shop.sampler, tree.bag_counts, &shop.stream, &shop.watch)
+    memcpy(own.rows, shop.sampler.drawn, size * sizeof(word))
+    own.stretches[0] = Stretch(0, size, NULL)
+    if own.lists:
+        own.stretches[0].lists = own.depths[0]
+        list_bag(shop, tree.bag_counts, own.depths[0])
+    tree.nodes[0] = Node(0, 0, 0)
+    tree.size = 1
+    find_means(&root, size, tree.means)
+    lap(&shop.watch, BAG)
+    return 0
 
 
 cdef inline int grow_regression_tree(Regressor* own, Workshop* shop, Tree* tree) except -1 nogil:
-    cdef Py_ssize_t i, node = 0, left, left_size, size = shop.sampler.drawn_count
+    cdef Py_ssize_t node = 0, depth_end = 0
+    cdef int last_drawn = 0, depth = 0
     cdef Stretch stretch
     cdef Slice rows
-    cdef Choice choice
-    cdef double mean = 0
-    draw_bag(&shop.sampler, tree.bag_counts, &shop.stream, &shop.watch)
-    for i in range(size):
-        own.rows[i] = shop.sampler.drawn[i]
-        own.y[i] = own.y_of_row[own.rows[i]]
-        mean = running_mean(mean, i, own.y[i])
-    own.stretches[0] = Stretch(0, size)
-    tree.nodes[0] = Node(0, 0, 0)
-    tree.means[0] = mean
-    tree.size = 1
-    lap(&shop.watch, BAG)
+    cdef Offer best
+    plant_root(own, shop, tree)
     while node < tree.size and tree.size < shop.node_limit:
+        if node == depth_end:
+            depth += 1
+            depth_end = tree.size
+            own.unused = own.depths[depth % 2]
         stretch = own.stretches[node]
         if stretch.size > shop.nodesize or node == 0:
-            rows = Slice(own.rows + stretch.start, own.y + stretch.start, stretch.size, stretch.size * tree.means[node])
+            rows = Slice(own.rows + stretch.start, stretch.size, stretch.lists, own.y, stretch.size * tree.means[node])
             enter_node(&shop.watch, rows.size, shop.mtry)
-            search_slice(own, shop, rows, &choice)
-            if choice.column >= 0:
-                left_size = split_slice(own, shop, rows, &choice)
-                left = add_children(tree, node, choice.column, choice.threshold, choice.gain)
-                own.stretches[left] = Stretch(stretch.start, left_size)
-                own.stretches[left + 1] = Stretch(stretch.start + left_size, rows.size - left_size)
-                find_means(rows.y, left_size, rows.size, tree.means + left)
+            if shop.random_cuts:
+                cut_slice(&own.gaps, shop, &rows, &best)
+            else:
+                last_drawn = search_slice(&own.gaps, shop, &rows, &best)
+            if best.column >= 0:
+                split_slice(own, shop, tree, node, &rows, &best, last_drawn)
                 lap(&shop.watch, PARTITION)
         node += 1
     leave_nodes(&shop.watch)

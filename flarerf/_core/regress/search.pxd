@@ -1,132 +1,256 @@
-"""The search of one column of a regression node."""
-from libc.stdint cimport int32_t
+"""The search of a regression node.
 
-from flarerf._core.contest cimport DOUBLE, Contest, wins
+R's sums depend on the order in which its sort leaves tied values, and that sort is slow. So a column with
+ties is first scored in any order, which gives each score to within a known `doubt`. R's sort runs only where
+two scores are closer than that, and for the winner, whose score is reported.
+"""
+from libc.math cimport fabs
+from libc.stdint cimport int32_t, uint64_t
+from libc.string cimport memcpy
+
+from flarerf._core.bag cimport draw_column, refill
+from flarerf._core.contest cimport DOUBLE, Contest, mark_rises, wins
+from flarerf._core.cut cimport Cut, draw_cut
 from flarerf._core.memory cimport take
-from flarerf._core.quicksort cimport r_order, rank_few
-from flarerf._core.sort cimport order_slots
+from flarerf._core.regress.order cimport Slice, gather_keys, rank_levels, sort_slice
+from flarerf._core.stream cimport Stream, skip
 from flarerf._core.table cimport MAX_LEVELS, Column, cell, threshold_between
-from flarerf._core.vector cimport word
-from flarerf._core.watch cimport SEARCH, SORT, lap
+from flarerf._core.vector cimport count_bits, leading_zeros, lowest_bit, splat, store, vint, word
+from flarerf._core.watch cimport SEARCH, SORT, lap, note_work
 from flarerf._core.workshop cimport Workshop
 
-# A node: a stretch of the bag, repeats included.
-cdef struct Slice:
-    word* rows
-    double* y
-    Py_ssize_t size
-    double total  # size times the running mean, which is how R gets it
+cdef enum:
+    MIN_DOUBTED_ROWS = 13  # below this, R's sort is quick and close scores are common
 
 cdef struct Gaps:
-    double* left_sums
+    double* left_sums      # per gap
     double* right_sums
-    int32_t* left_sizes
-    double* scores
-    double level_means[53]  # of the factor that was keyed last; 0 for absent levels
-    double held             # R's threshold, which outlives the column that set it
+    word* rough            # per gap: the score in single precision, as bits plus 1; 0 if it cannot count
+    word* keys             # of a tied column, in its order
+    int32_t* list_of       # per numeric column: its place among a node's lists
+    double largest_y
+
+# The outcome of one column's contest.
+cdef struct Offer:
+    int column             # -1 for none
+    Py_ssize_t left_size   # 0 if it took no gap
+    double score           # -1 if the column's values are all equal
+    double doubt
+    # R's threshold outlives the column that set it, so without a gap this is an earlier column's.
+    double threshold
+    word low_row           # the rows around the gap, while the threshold is still to be worked out from them
+    word high_row
+    int threshold_column   # their column; -1 once it is worked out
 
 
-cdef inline int make_gaps(Gaps* gaps, Py_ssize_t count, list arena) except -1:
+cdef inline int make_gaps(Gaps* gaps, const Workshop* shop, const double* y, list arena) except -1:
+    """Returns the number of numeric columns."""
+    cdef Py_ssize_t i, count = shop.sampler.drawn_count
+    cdef int numeric = 0
     gaps.left_sums = <double*>take(arena, count, sizeof(double))
     gaps.right_sums = <double*>take(arena, count, sizeof(double))
-    gaps.left_sizes = <int32_t*>take(arena, count, sizeof(int32_t))
-    gaps.scores = <double*>take(arena, count, sizeof(double))
+    gaps.rough = <word*>take(arena, count, sizeof(word))
+    gaps.keys = <word*>take(arena, count, sizeof(word))
+    gaps.list_of = <int32_t*>take(arena, shop.table.rows.width, sizeof(int32_t))
+    gaps.largest_y = 0
+    for i in range(shop.table.rows.count):
+        gaps.largest_y = max(gaps.largest_y, fabs(y[i]))
+    for i in range(shop.table.rows.width):
+        gaps.list_of[i] = numeric
+        numeric += shop.table.columns[i].levels == 0
+    return numeric
+
+
+cdef inline void sum_sides(Gaps* gaps, const Slice* node, const word* ordered, Py_ssize_t count) noexcept nogil:
+    cdef double* left_sums = gaps.left_sums
+    cdef double* right_sums = gaps.right_sums
+    cdef const double* y = node.y
+    cdef double left = 0, right = node.total, value
+    cdef Py_ssize_t i
+    for i in range(count):
+        value = y[ordered[i]]
+        left += value
+        right -= value
+        left_sums[i] = left
+        right_sums[i] = right
+
+
+cdef inline double gain(double left, double right, int left_size, int size, double unsplit) noexcept nogil:
+    return left * left / left_size + right * right / (size - left_size) - unsplit
+
+
+cdef inline double score_at(const Gaps* gaps, const Slice* node, Py_ssize_t gap) noexcept nogil:
+    return gain(gaps.left_sums[gap], gaps.right_sums[gap], gap + 1, node.size, node.total * node.total / node.size)
+
+
+cdef inline word roughly(double score) noexcept nogil:
+    cdef float single = score
+    cdef word bits
+    memcpy(&bits, &single, sizeof(word))
+    return bits + 1 if single >= 0 and bits < 0x80000000u else 0
+
+
+cdef inline void score_roughly(Gaps* gaps, const Slice* node, const word* keys, double offset) noexcept nogil:
+    cdef const double* left_sums = gaps.left_sums
+    cdef const double* right_sums = gaps.right_sums
+    cdef word* rough = gaps.rough
+    cdef double unsplit = node.total * node.total / node.size
+    cdef int i, size = node.size
+    # Whole vectors, so that no slow tail is left; what lies past the last gap is wiped.
+    for i in range((size + 6) & ~7):
+        rough[i] = roughly(gain(left_sums[i], right_sums[i], i + 1, size, unsplit) + offset) * (keys[i] != keys[i + 1])
+    store(rough + size - 1, splat(0))
+
+
+cdef inline bint hold_contest(
+    Gaps* gaps, const Slice* node, const word* keys, Offer* offer, Stream* stream
+) noexcept nogil:
+    """Run a column's own contest. False, with no draw used, if `offer.doubt` leaves a comparison open."""
+    cdef double offset = offer.doubt * (1 << 25)  # makes the last place of a rough score outweigh the doubt
+    cdef word slack = 3 if offer.doubt else 0
+    cdef vint top = splat(roughly(offset))
+    cdef Contest contest = Contest(0, 1)
+    cdef Py_ssize_t start = 0, gap, taken = -1, position = stream.position
+    cdef uint64_t records, close, earlier
+    cdef double score
+    score_roughly(gaps, node, keys, offset)
+    while start < node.size - 1:
+        mark_rises(gaps.rough + start, node.size - 1 - start, slack, &top, &records, &close)
+        while True:
+            earlier = records & (close - 1) & ~close
+            if earlier:
+                taken = start + 63 - leading_zeros(earlier)
+                skip(stream, count_bits(earlier))
+                contest = Contest(score_at(gaps, node, taken), 2)
+                records ^= earlier
+            if close == 0:
+                break
+            gap = start + lowest_bit(close)
+            close &= close - 1
+            score = score_at(gaps, node, gap)
+            if offer.doubt and fabs(score - contest.best) <= 2 * offer.doubt:
+                stream.position = position  # draws were only skipped, never read
+                return False
+            taken = gap if wins(&contest, score, stream, DOUBLE) else taken
+        start += 64
+    offer.left_size = taken + 1
+    offer.score = contest.best
+    return True
+
+
+cdef inline bint distinct_rows_tie(const word* ordered, const word* keys, Py_ssize_t size) noexcept nogil:
+    cdef Py_ssize_t i
+    cdef word found = 0
+    for i in range(size - 1):
+        found |= (keys[i] == keys[i + 1]) & (ordered[i] != ordered[i + 1])
+    return found != 0
+
+
+cdef inline void search_column(Gaps* gaps, Workshop* shop, const Slice* node, Offer* offer) noexcept nogil:
+    cdef const Column* column = &shop.table.columns[offer.column]
+    cdef double means[MAX_LEVELS]
+    cdef word ranks[MAX_LEVELS]
+    cdef const word* ordered
+    rank_levels(column, node, means, ranks)
+    if node.lists != NULL and not column.levels:
+        ordered = node.lists + gaps.list_of[offer.column] * node.size
+    else:
+        ordered = sort_slice(column, ranks, node, &shop.space, False)
+        lap(&shop.watch, SORT)
+    cdef const word* keys = ordered  # without ties, only the repeats of a row are equal
+    cdef bint tied = False
+    if column.levels or column.has_ties:
+        keys = gaps.keys
+        gather_keys(column, ranks, ordered, node.size, gaps.keys)
+        tied = distinct_rows_tie(ordered, keys, node.size)
+    offer.doubt = 0
+    if keys[0] == keys[node.size - 1]:
+        offer.score = -1
+        return
+    if tied and node.size >= MIN_DOUBTED_ROWS:
+        # Either order's sums are out by at most 2 eps size^2 largest, and each is at most size * largest.
+        offer.doubt = max(4e-15 * (node.size * gaps.largest_y) * (node.size * gaps.largest_y), 1e-40)
+        sum_sides(gaps, node, ordered, node.size - 1)
+        if not hold_contest(gaps, node, keys, offer, &shop.stream):
+            offer.doubt = 0
+    if offer.doubt == 0:
+        if tied:
+            ordered = sort_slice(column, ranks, node, &shop.space, True)
+            lap(&shop.watch, SORT)
+        sum_sides(gaps, node, ordered, node.size - 1)
+        hold_contest(gaps, node, keys, offer, &shop.stream)
+    if offer.left_size == 0:
+        offer.doubt = 0
+        return
+    offer.low_row, offer.high_row = ordered[offer.left_size - 1], ordered[offer.left_size]
+    offer.threshold_column = -1 if column.levels else offer.column
+    if column.levels:
+        offer.threshold = (means[column.keys[offer.low_row]] + means[column.keys[offer.high_row]]) / 2
+
+
+cdef inline void remove_doubt(Gaps* gaps, Workshop* shop, const Slice* node, Offer* offer) noexcept nogil:
+    cdef double means[MAX_LEVELS]
+    cdef word ranks[MAX_LEVELS]
+    cdef const Column* column
+    if offer.doubt:
+        column = &shop.table.columns[offer.column]
+        rank_levels(column, node, means, ranks)
+        sum_sides(gaps, node, sort_slice(column, ranks, node, &shop.space, True), offer.left_size)
+        lap(&shop.watch, SORT)
+        offer.score = score_at(gaps, node, offer.left_size - 1)
+        offer.doubt = 0
+
+
+cdef inline int cut_slice(Gaps* gaps, Workshop* shop, const Slice* node, Offer* best) except -1 nogil:
+    """Take the best of `mtry` random cuts, whose value goes into `best.threshold`."""
+    cdef double* y = gaps.left_sums
+    cdef word* goes_left = shop.space.keys
+    cdef Py_ssize_t i
+    cdef int left_size
+    cdef bint varies = False
+    cdef double left, score, unsplit = node.total * node.total / node.size
+    cdef Cut cut
+    best[0] = Offer(-1, 0, 0, 0, 0, 0, 0, -1)
+    for i in range(node.size):
+        y[i] = node.y[node.rows[i]]
+        varies |= y[i] != y[0]
+    for _ in range(shop.mtry * varies):
+        if not draw_cut(shop, node.rows, 0, node.size, &cut, goes_left):
+            break
+        left = left_size = 0
+        for i in range(node.size):
+            left += y[i] * <int>goes_left[i]
+            left_size += goes_left[i]
+        score = max(gain(left, node.total - left, left_size, node.size, unsplit), 0.0)
+        if score > best.score or best.column < 0:
+            best.column, best.score, best.threshold = cut.column, score, cut.value
+        note_work(&shop.watch, node.size + 16)
+    refill(&shop.pool)
+    lap(&shop.watch, SEARCH)
     return 0
 
 
-cdef inline void find_level_means(const Column* factor, Slice node, double* means) noexcept nogil:
-    cdef int32_t counts[MAX_LEVELS]
-    cdef Py_ssize_t i
-    cdef word level
-    for i in range(factor.levels):
-        means[i] = counts[i] = 0
-    for i in range(node.size):
-        level = factor.keys[node.rows[i]]
-        means[level] += node.y[i]
-        counts[level] += 1
-    for i in range(factor.levels):
-        means[i] /= max(counts[i], 1)
-
-
-cdef inline void gather_keys(Gaps* gaps, const Column* column, Slice node, word* keys) noexcept nogil:
-    """Keys that sort as the slice's values do; a factor's value is its level's mean of y."""
-    cdef word ranks[MAX_LEVELS]
-    cdef const word* own_keys = column.keys
-    cdef Py_ssize_t i
-    for i in range(node.size):
-        keys[i] = own_keys[node.rows[i]]
-    if column.levels:
-        find_level_means(column, node, gaps.level_means)
-        rank_few(gaps.level_means, column.levels, ranks)
-        for i in range(node.size):
-            keys[i] = ranks[keys[i]]
-
-
-cdef inline bint ties_differ(Slice node, const word* keys, const word* ordered, word mask) noexcept nogil:
-    """Whether tied values have different y, so that their order changes the rounding of the sums."""
-    cdef Py_ssize_t i
-    cdef word a, b
-    for i in range(1, node.size):
-        a, b = ordered[i - 1] & mask, ordered[i] & mask
-        if (keys[a] == keys[b]) & (node.y[a] != node.y[b]):
-            return True
-    return False
-
-
-cdef inline Py_ssize_t score_gaps(
-    Gaps* gaps, Slice node, const word* keys, const word* ordered, word mask
-) noexcept nogil:
-    """Score the gaps between different values. Returns how many there are."""
-    cdef double* left_sums = gaps.left_sums
-    cdef double* right_sums = gaps.right_sums
-    cdef int32_t* left_sizes = gaps.left_sizes
-    cdef double* scores = gaps.scores
-    cdef double left = 0, right = node.total, size = node.size, unsplit = node.total * node.total / node.size
-    cdef word slot = ordered[0] & mask, key = keys[slot], next_key
-    cdef Py_ssize_t i, count = 0
-    for i in range(1, node.size):
-        left += node.y[slot]
-        right -= node.y[slot]
-        left_sums[count] = left
-        right_sums[count] = right
-        left_sizes[count] = i
-        slot = ordered[i] & mask
-        next_key = keys[slot]
-        count += next_key != key
-        key = next_key
-    for i in range(count):
-        scores[i] = (
-            left_sums[i] * left_sums[i] / left_sizes[i]
-            + right_sums[i] * right_sums[i] / (size - left_sizes[i])
-            - unsplit
-        )
-    return count
-
-
-cdef inline double search_column(Gaps* gaps, Workshop* shop, Slice node, int c) noexcept nogil:
-    """Run the column's own contest and return its best score, or -1 if its values are all equal."""
-    cdef const Column* column = &shop.table.columns[c]
-    cdef word* keys = shop.space.keys
-    cdef word* ordered = shop.space.ordered
-    cdef word mask = 0xffffffffu
-    gather_keys(gaps, column, node, keys)
-    if not column.levels:
-        mask = order_slots(keys, node.size, column.key_bits, shop.space.spare, ordered)
-    if column.levels or (column.has_ties and ties_differ(node, keys, ordered, mask)):
-        r_order(keys, node.size, shop.space.pairs, ordered)
-    lap(&shop.watch, SORT)
-
-    cdef Py_ssize_t i, taken = -1, count = score_gaps(gaps, node, keys, ordered, mask)
+cdef inline int search_slice(Gaps* gaps, Workshop* shop, const Slice* node, Offer* best) except -1 nogil:
+    """Find the best offer. Returns the column that was drawn last."""
     cdef Contest contest = Contest(0, 1)
-    for i in range(count):
-        taken = i if wins(&contest, gaps.scores[i], &shop.stream, DOUBLE) else taken
-    cdef word low, high
-    if taken >= 0:
-        low = node.rows[ordered[gaps.left_sizes[taken] - 1] & mask]
-        high = node.rows[ordered[gaps.left_sizes[taken]] & mask]
-        if column.levels:
-            gaps.held = (gaps.level_means[column.keys[low]] + gaps.level_means[column.keys[high]]) / 2
-        else:
-            gaps.held = threshold_between(cell(&shop.table.rows, low, c), cell(&shop.table.rows, high, c))
-    lap(&shop.watch, SEARCH)
-    return contest.best if count else -1
+    cdef Offer offer = Offer(-1, 0, 0, 0, 0, 0, 0, -1)
+    best[0] = offer
+    for _ in range(shop.mtry):
+        offer.column = draw_column(&shop.pool, &shop.stream)
+        search_column(gaps, shop, node, &offer)
+        lap(&shop.watch, SEARCH)
+        if offer.score >= 0 and fabs(offer.score - best.score) <= offer.doubt + best.doubt:
+            remove_doubt(gaps, shop, node, &offer)
+            remove_doubt(gaps, shop, node, best)
+            contest.best = best.score
+        if wins(&contest, offer.score, &shop.stream, DOUBLE):
+            best[0] = offer
+        note_work(&shop.watch, 2 * node.size + 16)
+    refill(&shop.pool)
+    remove_doubt(gaps, shop, node, best)
+    if best.threshold_column >= 0:
+        best.threshold = threshold_between(
+            cell(&shop.table.rows, best.low_row, best.threshold_column),
+            cell(&shop.table.rows, best.high_row, best.threshold_column),
+        )
+    return offer.column

@@ -1,0 +1,67 @@
+"""Putting a regression node's rows in the order of a column."""
+from libc.stdint cimport int32_t
+
+from flarerf._core.quicksort cimport r_order, rank_few
+from flarerf._core.sort cimport order_slots
+from flarerf._core.table cimport MAX_LEVELS, Column, SortSpace
+from flarerf._core.vector cimport word
+
+# A node: a stretch of the bag, repeats included.
+cdef struct Slice:
+    word* rows
+    Py_ssize_t size
+    const word* lists  # NULL, or the same rows in the order of each numeric column in turn
+    const double* y    # by row, centred
+    double total       # size times the running mean, which is how R gets it
+
+
+cdef inline void find_level_means(const Column* factor, const Slice* node, double* means) noexcept nogil:
+    """An absent level gets 0."""
+    cdef int32_t counts[MAX_LEVELS]
+    cdef Py_ssize_t i
+    cdef word level
+    for i in range(factor.levels):
+        means[i] = counts[i] = 0
+    for i in range(node.size):
+        level = factor.keys[node.rows[i]]
+        means[level] += node.y[node.rows[i]]
+        counts[level] += 1
+    for i in range(factor.levels):
+        means[i] /= max(counts[i], 1)
+
+
+cdef inline void gather_keys(
+    const Column* column, const word* level_ranks, const word* rows, Py_ssize_t count, word* keys
+) noexcept nogil:
+    cdef const word* own_keys = column.keys
+    cdef Py_ssize_t i
+    for i in range(count):
+        keys[i] = own_keys[rows[i]]
+    if column.levels:
+        for i in range(count):
+            keys[i] = level_ranks[keys[i]]
+
+
+cdef inline void rank_levels(const Column* column, const Slice* node, double* means, word* ranks) noexcept nogil:
+    """A factor's value is its level's mean of y. For a numeric column this does nothing."""
+    if column.levels:
+        find_level_means(column, node, means)
+        rank_few(means, column.levels, ranks)
+
+
+cdef inline const word* sort_slice(
+    const Column* column, const word* level_ranks, const Slice* node, SortSpace* space, bint as_r
+) noexcept nogil:
+    """The rows in order, with ties as R's sort leaves them or else in any order. `space.ordered` has their slots."""
+    cdef word slot_mask = 0xffffffffu
+    cdef Py_ssize_t i
+    gather_keys(column, level_ranks, node.rows, node.size, space.keys)
+    if as_r:
+        r_order(space.keys, node.size, space.pairs, space.ordered)
+    else:
+        slot_mask = order_slots(
+            space.keys, node.size, 6 if column.levels else column.key_bits, space.spare, space.ordered
+        )
+    for i in range(node.size):
+        space.spare[i] = node.rows[space.ordered[i] & slot_mask]
+    return space.spare
