@@ -15,9 +15,18 @@ _NAMES_BY_MODULE = {
     "evaluation.scores": ["confusion_matrix", "skill_scores"],
     "evaluation.selection": ["rfcv"],
     "evaluation.tuning": ["tune"],
+    "forest.combining": ["combine", "grow"],
+    "forest.dependence": ["partial_dependence"],
     "forest.engine": ["VECTOR_PATH"],
     "forest.fit": ["random_forest"],
+    "forest.imputation": ["na_roughfix", "rf_impute"],
+    "forest.inspection": ["margin", "tree_size", "var_used"],
     "forest.model": ["Forest"],
+    "forest.storage": ["load"],
+    "forest.mtry_search": ["tune_rf"],
+    "forest.neighbours": ["class_center", "mds", "outlier"],
+    "forest.plots": ["plot_error", "plot_importance", "plot_margin", "plot_mds", "plot_partial_dependence"],
+    "forest.rds": ["read_rds"],
     "forest.stream": ["RRandom"],
 }
 _MODULE_OF = {name: module for module, names in _NAMES_BY_MODULE.items() for name in names}

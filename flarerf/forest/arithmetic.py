@@ -1,7 +1,9 @@
 """Sums and means rounded as R rounds them: in order, in x87 extended precision."""
 
+from typing import Any
+
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 
 def _extended_sum(values: ArrayLike) -> np.longdouble:
@@ -23,3 +25,16 @@ def r_mean(values: ArrayLike) -> float:
 def r_variance(values: ArrayLike) -> float:
     deviations = np.asarray(values, dtype=np.longdouble) - r_mean(values)
     return float(_extended_sum(deviations * deviations) / (len(deviations) - 1))
+
+
+def r_row_sums(table: NDArray[Any]) -> NDArray[np.longdouble]:
+    """Not yet rounded: R's `rowSums` rounds these, and `rowMeans` divides first."""
+    # numpy has no BLAS for long doubles, and its own product adds in order.
+    return table.astype(np.longdouble) @ np.ones(table.shape[1], np.longdouble)
+
+
+def r_median(values: NDArray[Any]) -> float:
+    if not len(values):
+        return np.nan
+    middle = sorted({(len(values) - 1) // 2, len(values) // 2})
+    return r_mean(np.partition(values, middle)[middle])

@@ -3,7 +3,7 @@
 import math
 import numbers
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -11,6 +11,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from flarerf.errors import InputError
+from flarerf.forest.arithmetic import r_sum
 
 MAX_ROWS = 100_000_000
 MAX_COLUMNS = 2_000_000
@@ -47,6 +48,12 @@ def listed(labels: Any, most: int = 8) -> str:
     return ", ".join(map(repr, labels[:most])) + (", ..." if len(labels) > most else "")
 
 
+def position_of(name: str, label: Any, labels: pd.Index) -> int:
+    if not (isinstance(label, Hashable) and label in labels):
+        raise InputError(f"{name} must be one of {listed(labels)}, not {label!r}")
+    return labels.tolist().index(label)
+
+
 def per_label(name: str, values: Any, labels: pd.Index, kind: str = "class") -> list[Any]:
     """One value for each label, from a mapping by label or a sequence in the labels' order."""
     if isinstance(values, pd.Series) and not isinstance(values.index, pd.RangeIndex):
@@ -72,8 +79,8 @@ def positive_per_class(name: str, values: Any, classes: pd.Index) -> NDArray[np.
 
 def checked_cutoff(cutoff: Any, classes: pd.Index) -> NDArray[np.float64]:
     values = positive_per_class("cutoff", cutoff, classes)
-    if math.fsum(values) > 1:
-        raise InputError(f"cutoff must sum to at most 1, not {math.fsum(values)!r}")
+    if (total := r_sum(values)) > 1:
+        raise InputError(f"cutoff must sum to at most 1, not {total!r}")
     return values
 
 

@@ -2,6 +2,7 @@
 
 import inspect
 import secrets
+import warnings
 from difflib import get_close_matches
 from typing import Any
 
@@ -9,7 +10,9 @@ import numpy as np
 import pandas as pd
 
 from flarerf.errors import InputError
+from flarerf.forest.bias import grow_corrected
 from flarerf.forest.checks import MAX_INTEGER, thread_count
+from flarerf.forest.fingerprints import fingerprints
 from flarerf.forest.growth import Progress, grow
 from flarerf.forest.model import Forest
 from flarerf.forest.options import settle_options
@@ -49,6 +52,7 @@ def random_forest(
     oob_prox: bool = True,
     norm_votes: bool = True,
     keep_forest: bool = True,
+    corr_bias: bool = False,
     keep_inbag: bool = False,
     seed: int | RRandom | None = None,
     streams: str = "single",
@@ -85,6 +89,8 @@ def random_forest(
         oob_prox: Count only the trees in which both rows are out of bag.
         norm_votes: Report votes as shares rather than counts.
         keep_forest: Keep the trees, which prediction needs.
+        corr_bias: In regression, correct predictions by a line fitted to the out-of-bag ones. As in R,
+            `predict` then shifts its answers by (slope - 1) * mean(y), and those for `xtest` are sound.
         keep_inbag: Keep how often each row was drawn for each tree.
         seed: As in R's `set.seed`, or a stream, which the call advances. By default a fresh seed, kept in
             `forest.seed`.
@@ -107,8 +113,12 @@ def random_forest(
     groups = None if strata is None else encode_response(strata, "classification", "strata")
     _require_rows("strata", groups, "x", len(table))
     test_cells = None if xtest is None else table.schema.encode(xtest, "xtest")
-    test_response = None if ytest is None else response.encode_alike(ytest, "ytest")
     test_rows = 0 if test_cells is None else len(test_cells)
+    if not test_rows:
+        if ytest is not None:
+            warnings.warn("ytest is ignored without rows in xtest, as in R", stacklevel=2)
+        test_cells = ytest = None
+    test_response = None if ytest is None else response.encode_alike(ytest, "ytest")
     _require_rows("ytest", test_response, "xtest", test_rows)
 
     options = settle_options(given, response, table.cells.shape[1], groups)
@@ -126,7 +136,8 @@ def random_forest(
     )
     seed = secrets.randbelow(MAX_INTEGER) if seed is None else seed
     stream, threads = as_stream(seed), thread_count(threads)
-    record = grow(plan, options, stream, threads, progress or (lambda trees: None))
+    growing = (plan, options, stream, threads, progress or (lambda trees: None))
+    record, coefs = grow_corrected(*growing) if options.corr_bias else (grow(*growing), None)
     out_of_bag, test = finish_tallies(record, plan, options, response, test_response, threads)
     return Forest(
         task="unsupervised" if synthetic else response.task,
@@ -142,6 +153,13 @@ def random_forest(
         else None,
         seed=None if isinstance(seed, RRandom) else int(seed),
         stream=stream.copy(),
+        coefs=coefs,
+        fingerprints=fingerprints(
+            x=table.cells[:real_rows],
+            xtest=test_cells,
+            weights=weights,
+            strata=None if groups is None else groups.values,
+        ),
     )
 
 

@@ -1,13 +1,14 @@
 """How much each column mattered to a forest."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
 from flarerf.errors import InputError
-from flarerf.forest.checks import flag
+from flarerf.forest.checks import flag, position_of
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,8 +20,15 @@ class Importances:
     drop_errors: NDArray[np.float64] | None = None  # the standard errors of those means
     local: NDArray[np.float64] | None = None  # columns by rows
 
-    def table(self, names: pd.Index, classes: pd.Index | None, kind: int | None, scale: bool) -> pd.DataFrame:
-        """R's `importance()`; `kind` is its `type`."""
+    def table(
+        self, names: pd.Index, classes: pd.Index | None, kind: int | None, label: Any, scale: bool
+    ) -> pd.DataFrame:
+        """R's `importance()`; `kind` is its `type` and `label` its `class`."""
+        chosen = -2
+        if label is not None:
+            if classes is None or kind == 2:
+                raise InputError("only a classification forest's permutation importance goes by class")
+            chosen = position_of("which_class", label, classes)
         if kind not in (None, 1, 2):
             raise InputError(f"type must be 1 (permutation), 2 (impurity) or None (all), not {kind!r}")
         impurity_name = "IncNodePurity" if classes is None else "MeanDecreaseGini"
@@ -33,7 +41,7 @@ class Importances:
             drops = drops / np.where(self.drop_errors < np.finfo(float).eps, 1, self.drop_errors)
         columns = [*drop_names(classes), impurity_name]
         table = pd.DataFrame(np.column_stack([drops, self.impurity]), index=names, columns=columns)
-        return table.iloc[:, [-2]] if kind == 1 else table
+        return table.iloc[:, [chosen]] if kind == 1 else table
 
 
 def drop_names(classes: pd.Index | None) -> list[object]:

@@ -1,6 +1,7 @@
 """A fitted forest."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from os import PathLike
 from typing import Any
 
 import numpy as np
@@ -15,7 +16,8 @@ from flarerf.forest.options import Options
 from flarerf.forest.predictors import Schema
 from flarerf.forest.proximity import proximity, require_room_for_proximity
 from flarerf.forest.response import Response
-from flarerf.forest.stream import RRandom
+from flarerf.forest.stream import RRandom, as_stream
+from flarerf.forest.summary import summary
 from flarerf.forest.tally import Tally
 from flarerf.forest.tree_table import tree_table
 from flarerf.forest.trees import Trees
@@ -50,6 +52,8 @@ class Forest:
     inbag: NDArray[np.int32] | None  # rows by trees: the times each row was drawn
     seed: int | None  # None if the fit was given a stream
     stream: RRandom  # as the fit left it; predictions settle tied votes from a copy
+    coefs: tuple[float, float] | None = None  # the intercept and slope of corr_bias
+    fingerprints: dict[str, int] = field(default_factory=dict)  # of the tables that it was fitted on
 
     predicted = _OutOfBag()
     votes = _OutOfBag()
@@ -71,9 +75,14 @@ class Forest:
     def oob_times(self) -> NDArray[np.int32]:
         return self.out_of_bag.answers
 
-    def importance(self, *, type: int | None = None, scale: bool = True) -> pd.DataFrame:
-        """R's `importance()`: `type` 1 is by permutation, 2 by impurity; `scale` divides by the SD."""
-        return self.importances.table(self.schema.names, self.classes, type, scale)
+    def importance(
+        self, *, type: int | None = None, which_class: Any = None, scale: bool = True
+    ) -> pd.DataFrame:
+        """R's `importance()`: `type` 1 is by permutation, 2 by impurity; `scale` divides by the SD.
+
+        `which_class` is R's `class`: with `type=1`, it gives that class's measure instead of the overall one.
+        """
+        return self.importances.table(self.schema.names, self.classes, type, which_class, scale)
 
     @property
     def importance_sd(self) -> pd.DataFrame | None:
@@ -100,17 +109,23 @@ class Forest:
         return tree_table(self.kept_trees(), k, self.schema, self.classes, flag("label_var", label_var))
 
     def predict(
-        self, new: Any, *, cutoff: Any = None, threads: int | None = None
+        self, new: Any, *, cutoff: Any = None, seed: int | RRandom | None = None, threads: int | None = None
     ) -> pd.Categorical | NDArray[np.float64]:
-        """Classes or numbers for new rows. Tied votes fall as in R's first `predict()` after the fit."""
+        """Classes or numbers for new rows.
+
+        Tied votes fall as in R's first `predict()` after the fit, or else after `seed`. As in R, a stream
+        is not advanced.
+        """
         if self.classes is None:
             if cutoff is not None:
                 raise InputError("cutoff is for classification, but this is a regression forest")
-            return self.kept_trees().totals(self.schema.encode(new), 0, threads) / self.ntree
+            means = self.kept_trees().totals(self.schema.encode(new), 0, threads) / self.ntree
+            return means if self.coefs is None else self.coefs[0] + self.coefs[1] * means
         cutoff = np.array(self.options.cutoff) if cutoff is None else checked_cutoff(cutoff, self.classes)
         votes = self._vote_counts(new, threads)
         winners = np.empty(len(votes), np.int32)
-        core.choose_classes(votes, self.ntree, cutoff, self.stream.words, winners)
+        stream = self.stream if seed is None else as_stream(seed)
+        core.choose_classes(votes, self.ntree, cutoff, stream.words, winners)
         return Response(winners, self.classes).decoded()
 
     def predict_proba(self, new: Any, *, threads: int | None = None) -> pd.DataFrame:
@@ -136,6 +151,12 @@ class Forest:
         require_room_for_proximity(len(cells), len(cells))
         return proximity(self.kept_trees().leaves(cells, threads))
 
+    def save(self, path: str | PathLike[str]) -> None:
+        """Write the whole forest to one file, atomically. `flarerf.load` opens it."""
+        from flarerf.forest.storage import save
+
+        save(self, path)
+
     def kept_trees(self) -> Trees:
         if self.trees is None:
             raise InputError("this forest has no trees: it was grown with keep_forest=False")
@@ -148,6 +169,10 @@ class Forest:
         if self.classes is None:
             raise InputError("a regression forest has no votes; use predict or predict_all")
         return self.kept_trees().totals(self.schema.encode(new), len(self.classes), threads)
+
+    def __str__(self) -> str:
+        """What R prints for a forest."""
+        return summary(self)
 
     def __repr__(self) -> str:
         return (

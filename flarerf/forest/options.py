@@ -48,6 +48,7 @@ class Options:
     keep_forest: bool
     keep_inbag: bool
     streams: str
+    corr_bias: bool = False
 
 
 def settle_options(given: Mapping[str, Any], y: Response, columns: int, strata: Response | None) -> Options:
@@ -56,7 +57,7 @@ def settle_options(given: Mapping[str, Any], y: Response, columns: int, strata: 
     if classes is None:
         for name in ("classwt", "cutoff", "strata"):
             if given[name] is not None:
-                raise InputError(f"{name} is for classification, but y asks for regression")
+                warnings.warn(f"{name} is ignored in regression, as in R", stacklevel=3)
     else:
         _check_classes(y.values, classes)
     flags = {
@@ -70,9 +71,11 @@ def settle_options(given: Mapping[str, Any], y: Response, columns: int, strata: 
             "norm_votes",
             "keep_forest",
             "keep_inbag",
+            "corr_bias",
         )
     }
     flags["importance"] |= flags["local_imp"]
+    flags["corr_bias"] &= classes is None
     nodesize, maxnodes = given["nodesize"], given["maxnodes"]
     return Options(
         ntree=whole_number("ntree", given["ntree"], highest=MAX_TREES),
@@ -104,12 +107,16 @@ def _check_classes(codes: NDArray[np.int32], classes: pd.Index) -> None:
         raise InputError(f"classification needs at least two classes, but y holds only {listed(classes)}")
 
 
+def default_mtry(columns: int, regression: bool) -> int:
+    return max(columns // 3, 1) if regression else math.isqrt(columns)
+
+
 def _mtry(mtry: Any, columns: int, regression: bool) -> int:
     if mtry is None:
-        return max(columns // 3, 1) if regression else math.isqrt(columns)
-    if not (is_number(mtry) and 0 < mtry < math.inf):
+        return default_mtry(columns, regression)
+    if not (is_number(mtry) and not math.isnan(mtry)):
         raise InputError(f"mtry must be a number from 1 to {columns}, not {mtry!r}")
-    usable = min(max(round(mtry), 1), columns)
+    usable = round(min(max(mtry, 1), columns))
     if not 1 <= mtry <= columns:
         warnings.warn(f"mtry={mtry} is outside 1 to {columns}; using {usable}, as R does", stacklevel=4)
     return usable
@@ -138,7 +145,7 @@ def _sampsize(sampsize: Any, y: Response, strata: Response | None, replace: bool
         size = np.asarray(sampsize).item()
         return (whole_number("sampsize", size, lowest=fewest, highest=MAX_ROWS if replace else rows),)
     groups, kind = (y, "class") if strata is None else (strata, "stratum")
-    if groups.classes is None:
+    if y.classes is None or groups.classes is None:
         raise InputError("regression takes a single sampsize")
     counts = np.bincount(groups.values, minlength=len(groups.classes))
     sizes = per_label("sampsize", sampsize, groups.classes, kind)

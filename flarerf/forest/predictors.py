@@ -20,7 +20,7 @@ _NUMERIC_CONTENTS = {"integer", "floating", "mixed-integer-float", "boolean", "d
 
 @dataclass(frozen=True, eq=False)
 class Factor:
-    levels: pd.Index
+    levels: pd.Index  # empty if unknown: R's formula interface does not save those of an ordered factor
     ordered: bool
 
     @property
@@ -86,7 +86,8 @@ class Predictors:
         return Predictors(np.ascontiguousarray(self.cells[:, positions]), schema)
 
 
-def as_predictors(x: Any) -> Predictors:
+def as_predictors(x: Any, *, gaps: bool = False) -> Predictors:
+    """With `gaps`, missing values pass as NaN, for those who fill them."""
     if isinstance(x, Predictors):
         return x
     table = _as_table(x, "x")
@@ -106,7 +107,7 @@ def as_predictors(x: Any) -> Predictors:
             if (factor := _factor_in(table.iloc[:, position]))
         }
         schema = Schema(table.columns, isinstance(x, pd.DataFrame), factors)
-    return Predictors(_cells(table, schema, "x"), schema)
+    return Predictors(_cells(table, schema, "x", gaps), schema)
 
 
 def unusable_value(what: str, row: int, value: Any, column: Hashable | None = None) -> InputError:
@@ -173,8 +174,25 @@ def _numbers(column: pd.Series, what: str) -> NDArray[np.float64]:
     return column.to_numpy(np.float64)
 
 
+def _as_r_label(value: Any) -> str:
+    """R's levels are always text, so a forest from R knows the level 4 as "4"."""
+    if isinstance(value, bool | np.bool_):
+        return str(value).upper()
+    return f"{value:.15g}" if isinstance(value, float) else str(value)
+
+
 def _codes(column: pd.Series, factor: Factor, what: str) -> NDArray[np.float64]:
-    codes = factor.levels.get_indexer(pd.Index(column))
+    levels = factor.levels
+    if levels.empty and factor.ordered:
+        if not (isinstance(column.dtype, pd.CategoricalDtype) and column.dtype.ordered):
+            raise InputError(
+                f"R did not save the levels of column {column.name!r}, so in {what} it must be "
+                "an ordered categorical with the levels that the forest was trained on"
+            )
+        levels = column.dtype.categories
+    codes = levels.get_indexer(pd.Index(column))
+    if (codes < 0).all() and levels.inferred_type == "string":
+        codes = levels.get_indexer(pd.Index(column.map(_as_r_label, na_action="ignore")))
     if len(unseen := np.flatnonzero((codes < 0) & column.notna().to_numpy())):
         raise InputError(
             f"{what} has the level {listed(column.iloc[unseen[:1]])} in row {unseen[0]}, "
@@ -183,7 +201,9 @@ def _codes(column: pd.Series, factor: Factor, what: str) -> NDArray[np.float64]:
     return np.where(codes < 0, np.nan, codes + 1)
 
 
-def _cells(table: pd.DataFrame | NDArray[Any], schema: Schema, what: str) -> NDArray[np.float64]:
+def _cells(
+    table: pd.DataFrame | NDArray[Any], schema: Schema, what: str, gaps: bool = False
+) -> NDArray[np.float64]:
     if schema.factors and isinstance(table, np.ndarray):
         table = pd.DataFrame(table)
     if isinstance(table, np.ndarray):
@@ -200,7 +220,7 @@ def _cells(table: pd.DataFrame | NDArray[Any], schema: Schema, what: str) -> NDA
             cells[:, position] = _codes(column, factor, what) if factor else _numbers(column, what)
     else:
         cells = np.ascontiguousarray(table.to_numpy(np.float64))
-    if not (finite := np.isfinite(cells)).all():
+    if not (finite := ~np.isinf(cells) if gaps else np.isfinite(cells)).all():
         row, position = divmod(int(finite.argmin()), cells.shape[1])
         raise unusable_value(what, row, cells[row, position], schema.names.tolist()[position])
     return cells

@@ -66,5 +66,10 @@ def finish_tallies(
         out_of_bag = replace(out_of_bag, proximity=proximity(leaves, counted=counted))
         if test and plan.xtest is not None:
             test_leaves = trees.leaves(plan.xtest, threads)
-            test = replace(test, proximity=proximity(test_leaves, np.vstack([test_leaves, leaves])))
+            shares = proximity(test_leaves, np.vstack([test_leaves, leaves]))
+            if y.classes is None:
+                # In regression R divides by the number of trees twice, and leaves the diagonal empty.
+                shares /= options.ntree
+                np.fill_diagonal(shares, 0)
+            test = replace(test, proximity=shares)
     return out_of_bag, test

@@ -24,6 +24,7 @@ class Tally:
     name: str = "OOB"
     norm_votes: bool = True
     proximity: NDArray[np.float64] | None = None
+    saved_rsq: NDArray[np.float64] | None = None  # from R's file, which lacks the exact variance
 
     @property
     def predicted(self) -> pd.Categorical | NDArray[np.float64]:
@@ -70,7 +71,7 @@ class Tally:
     def rsq(self) -> NDArray[np.float64] | None:
         """R's pseudo R-squared after each tree."""
         if self.mse is None or self.variance is None:
-            return None
+            return None if self.mse is None else self.saved_rsq
         with np.errstate(divide="ignore", invalid="ignore"):
             return 1 - self.mse / self.variance
 
@@ -78,3 +79,11 @@ class Tally:
 def rsq_variance(centred: NDArray[Any], training_rows: int) -> float:
     """R scales by the number of training rows even for a test set."""
     return r_variance(centred) * (training_rows - 1) / training_rows if len(centred) > 1 else np.nan
+
+
+def empty_tally(classes: pd.Index | None) -> Tally:
+    """For a forest that has no out-of-bag results."""
+    if classes is None:
+        return Tally(Response(np.zeros(0), None), None, np.zeros(0, np.int32), None, None, None)
+    nothing = np.zeros(0, np.int32)
+    return Tally(Response(nothing, classes), None, nothing, np.zeros((0, len(classes))), None, None)
