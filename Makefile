@@ -7,7 +7,12 @@ ifneq ($(wildcard ../shared/data),)
 export FLARERF_DATA ?= $(abspath ../shared/data)
 endif
 
-.PHONY: reproduce test lint install clean
+# The environment with R and rpy2 that validation runs in. Name your own to use it instead of making one.
+R_ENV ?= .r-env
+R_PACKAGES := python=3.12 pip rpy2 r-base=4.5 r-randomforest r-caret r-e1071 r-mlbench
+R_PYTHON := env -u R_HOME PATH="$(abspath $(R_ENV))/bin:$$PATH" OPENBLAS_NUM_THREADS=1 $(R_ENV)/bin/python
+
+.PHONY: reproduce test lint validate validate-long validate-table validate-record install clean
 
 reproduce: install
 	$(BIN)/flarerf reproduce $(ARGS)
@@ -21,14 +26,36 @@ lint: .venv/with-lint
 	PATH="$(BIN):$$PATH" cython-lint $(filter %.pyx %.pxd,$(CORE))
 	$(BIN)/mypy
 
+validate: $(R_ENV)/with-flarerf
+	$(R_PYTHON) -m validation cases $(ARGS)
+	$(R_PYTHON) -m pytest validation
+
+validate-long: $(R_ENV)/with-flarerf
+	$(R_PYTHON) -m validation cases --count 21000 $(ARGS)
+
+validate-table: $(R_ENV)/with-flarerf
+	$(R_PYTHON) -m validation table $(ARGS)
+
+validate-record: $(R_ENV)/with-flarerf
+	$(R_PYTHON) -m validation.record_tools
+
 install: .venv/installed
 
 clean:
-	rm -rf .venv build flarerf/*.so *.egg-info
+	rm -rf .venv .r-env build flarerf/*.so *.egg-info
 
 $(BIN)/python:
 	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("Python 3.11 or newer is needed: set PYTHON")'
 	$(PYTHON) -m venv .venv
+
+$(R_ENV)/bin/python:
+	@command -v micromamba >/dev/null || { echo "Validation needs R. Install micromamba, which then fetches it," \
+		"or set R_ENV to a Python environment with rpy2 and R's randomForest, caret, e1071 and mlbench." >&2; exit 1; }
+	micromamba create --yes --quiet --prefix "$(abspath $(R_ENV))" --override-channels --channel conda-forge $(R_PACKAGES)
+
+$(R_ENV)/with-flarerf: pyproject.toml $(CORE) | $(R_ENV)/bin/python
+	$(R_PYTHON) -m pip install --quiet --editable ".[validate]"
+	touch $@
 
 .venv/installed: pyproject.toml $(CORE) | $(BIN)/python
 	$(BIN)/python -m pip install --quiet --editable .

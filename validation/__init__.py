@@ -1,0 +1,1 @@
+"""Runs R's randomForest and flarerf side by side. See docs/parity.md."""

@@ -1,0 +1,77 @@
+"""`python -m validation`: compare flarerf with live R."""
+
+import multiprocessing
+import sys
+from concurrent.futures import ProcessPoolExecutor
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from rich.console import Console
+from rich.progress import track
+
+from flarerf.errors import FlarerfError
+from flarerf.files import atomic_path
+from flarerf.forest.checks import one_of, thread_count
+from validation.answers import answers_of_flarerf
+from validation.judge import DIFFERENT, EQUAL, judge
+from validation.own_table import own_case
+from validation.report import Outcome, parity_report, run_numbered, totals
+
+app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+
+
+@app.command()
+def cases(
+    count: Annotated[int, typer.Option(min=1, help="How many of the numbered cases to run.")] = 2100,
+    first: Annotated[int, typer.Option(min=0, help="The number of the first.")] = 0,
+    report: Annotated[Path, typer.Option(help="Where to write the report.")] = Path("results/parity.md"),
+    workers: Annotated[int | None, typer.Option(min=1, help="Processes; by default one per core.")] = None,
+) -> None:
+    """Compare seeded random and real tables under every job and option, and write a parity report."""
+    outcomes = []
+    # Each worker has an R of its own, and R cannot be forked safely.
+    pool = ProcessPoolExecutor(min(thread_count(workers), count), multiprocessing.get_context("spawn"))
+    try:
+        running = pool.map(run_numbered, range(first, first + count))
+        for outcome in track(running, "Comparing", count, console=Console(stderr=True), transient=True):
+            outcomes.append(outcome)
+            if outcome.worst.result == DIFFERENT:
+                print(outcome, flush=True)
+    finally:
+        pool.shutdown(cancel_futures=True)
+    with atomic_path(report) as scratch:
+        scratch.write_text(parity_report(outcomes), encoding="utf-8")
+    print(totals(outcomes), f"The report is {report}.", sep="\n")
+    raise typer.Exit(any(outcome.worst.result == DIFFERENT for outcome in outcomes))
+
+
+@app.command()
+def table(
+    path: Annotated[Path, typer.Argument(help="A CSV, TSV, Excel or Parquet file.")],
+    options: Annotated[list[str] | None, typer.Argument(help="Such as mtry=6 'classwt=[1,3]'.")] = None,
+    target: Annotated[
+        str | None, typer.Option(help="The column to predict; without it, unsupervised.")
+    ] = None,
+    task: Annotated[str | None, typer.Option(help="classification or regression, for integers.")] = None,
+    drop: Annotated[list[str] | None, typer.Option(help="A column to leave out; may be repeated.")] = None,
+    seed: Annotated[int, typer.Option(help="As in set.seed.")] = 1,
+    sample_kind: Annotated[str, typer.Option(help="rounding is R's sample() before 3.6.")] = "rejection",
+) -> None:
+    """Compare one forest on your own table, and name the first tree and node that differ."""
+    case = own_case(path, target, task, drop or [], options or [], seed)
+    case = replace(case, sample_kind=one_of("sample_kind", sample_kind, ["rejection", "rounding"]))
+    answers_of_flarerf(
+        case
+    )  # bad input gets flarerf's own message, and never reaches R, which may crash on it
+    outcome = Outcome(str(path), [], judge(case))
+    print(outcome)
+    raise typer.Exit(outcome.worst.result != EQUAL)
+
+
+if __name__ == "__main__":
+    try:
+        app(prog_name="python -m validation")
+    except (FlarerfError, OSError) as error:
+        sys.exit(f"error: {error}")

@@ -1,0 +1,38 @@
+"""One question that is put to both R and flarerf."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import pandas as pd
+
+# Numbers, arrays of them, or text, by name. Classes are codes from 1, and rows and columns count from 1.
+Answers = dict[str, Any]
+
+
+@dataclass(frozen=True, eq=False)
+class Case:
+    job: str  # a function of both answers.R and answers.py
+    x: Any
+    y: Any
+    seed: int
+    options: dict[str, Any] = field(default_factory=dict)  # of random_forest
+    extras: dict[str, Any] = field(default_factory=dict)  # the job's own arguments
+    sample_kind: str = "rejection"
+    tags: tuple[str, ...] = ()
+
+    def features(self) -> list[str]:
+        """The lines of the report that it counts towards."""
+        task = "regression" if not isinstance(self.y, pd.Categorical) else "classification"
+        found = [f"job: {self.job}", f"task: {'unsupervised' if self.y is None else task}"]
+        found += [f"table: {tag}" for tag in self.tags] + [f"option: {name}" for name in self.options]
+        found += [f"stream: {self.sample_kind}"]
+        factors = [dtype for dtype in getattr(self.x, "dtypes", []) if dtype.kind == "O"]
+        return found + sorted({f"columns: {_kind_of(dtype)}" for dtype in factors})
+
+
+def _kind_of(dtype: Any) -> str:
+    if not isinstance(dtype, pd.CategoricalDtype):
+        return "text"
+    if dtype.ordered:
+        return "ordered factor"
+    return "factor of over 10 levels" if len(dtype.categories) > 10 else "factor of up to 10 levels"

@@ -1,0 +1,88 @@
+"""R, running in this process. Numbers cross in binary, never as text."""
+
+import os
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from validation.case import Answers, Case
+
+_R_NAMES = {"local_imp": "localImp", "n_perm": "nPerm"}
+
+
+class RError(Exception):
+    """R stopped with this message."""
+
+
+@cache
+def _r() -> Any:
+    os.environ["LC_COLLATE"] = "C"
+    from rpy2 import rinterface
+
+    rinterface.initr()
+    rinterface.baseenv["source"](str(Path(__file__).with_name("answers.R")))
+    return rinterface
+
+
+def call(function: str, *arguments: Any) -> Any:
+    """Call a function of answers.R."""
+    return _from_r(_r().globalenv.find(function)(*map(_to_r, arguments)))
+
+
+def answers_of_r(case: Case) -> Answers:
+    options = {_R_NAMES.get(name, name.replace("_", ".")): value for name, value in case.options.items()}
+    answers = call("answer", case.job, case.x, case.y, options, case.extras, case.seed, case.sample_kind)
+    if "error" in answers:
+        raise RError(answers["error"][0])
+    return answers
+
+
+def _to_r(value: Any) -> Any:
+    r = _r()
+    if value is None:
+        return r.NULL
+    if isinstance(value, dict):
+        return _with(r.ListSexpVector([_to_r(item) for item in value.values()]), names=list(map(str, value)))
+    if isinstance(value, pd.DataFrame):
+        return r.baseenv["list2DF"](_to_r({name: column.array for name, column in value.items()}))
+    if not isinstance(value, str) and getattr(getattr(value, "dtype", None), "kind", "") == "O":
+        labels = pd.Categorical(value)
+        codes = r.IntSexpVector.from_memoryview(
+            memoryview(
+                np.where(labels.codes < 0, -(2**31), labels.codes.astype(np.int32) + 1).astype(np.int32)
+            )
+        )
+        kinds = ["ordered", "factor"] if labels.ordered else ["factor"]
+        return _with(codes, levels=list(map(str, labels.categories)), **{"class": kinds})
+    array = np.asarray(value)
+    if array.dtype.kind == "U":
+        return r.StrSexpVector(array.ravel().tolist())
+    if array.dtype.kind == "b":
+        return r.BoolSexpVector(array.ravel().tolist())
+    numbers = r.FloatSexpVector.from_memoryview(memoryview(array.astype(np.float64).ravel("F")))
+    if array.ndim == 2:
+        numbers.do_slot_assign("dim", r.IntSexpVector(array.shape))
+    return numbers
+
+
+def _with(value: Any, **attributes: list[str]) -> Any:
+    texts = {name: _r().StrSexpVector(texts) for name, texts in attributes.items()}
+    return _r().baseenv["structure"](value, **texts)
+
+
+def _from_r(value: Any) -> Any:
+    r = _r()
+    if isinstance(value, r.StrSexpVector):
+        return list(value)
+    kinds = list(value.rclass)
+    if isinstance(value, r.ListSexpVector):
+        items = dict(zip(value.do_slot("names"), map(_from_r, value), strict=True))
+        return pd.DataFrame(items) if "data.frame" in kinds else items
+    numbers = np.array(r.baseenv["as.double"](r.baseenv["unclass"](value)).memoryview())
+    if "factor" in kinds:
+        codes = np.nan_to_num(numbers).astype(int) - 1
+        return pd.Categorical.from_codes(codes, list(value.do_slot("levels")), "ordered" in kinds)
+    return numbers.reshape(list(value.do_slot("dim")), order="F") if "matrix" in kinds else numbers
