@@ -24,7 +24,7 @@ def check_forest(forest: Forest) -> Forest:
     )
     _require(1 <= forest.ntree <= MAX_TREES, "number of trees")
     if classes is not None:
-        _require(2 <= class_count <= MAX_CLASSES and not classes.to_flat_index().hasnans, "classes")
+        _require(2 <= class_count <= MAX_CLASSES, "classes")
         checked_cutoff(forest.options.cutoff, classes)
     if (trees := forest.trees) is not None:
         check_trees(trees, columns, class_count)
