@@ -1,15 +1,22 @@
 """The `flarerf` command. Each command imports its work when it runs, so that `--help` is quick."""
 
 import sys
+import warnings
 
 import typer
 
 from flarerf.cli.build import build
+from flarerf.cli.evaluate import evaluate
+from flarerf.cli.fit import fit
+from flarerf.cli.predict import predict
 from flarerf.cli.reproduce import reproduce
 from flarerf.errors import FlarerfError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 app.command()(reproduce)
+app.command()(fit)
+app.command()(predict)
+app.command()(evaluate)
 app.command()(build)
 
 
@@ -20,6 +27,7 @@ def describe() -> None:
 
 def main() -> None:
     """Run a command, turning bad input and failed file access into one line and exit status 1."""
+    warnings.showwarning = lambda message, *_, **__: typer.echo(f"warning: {message}", err=True)
     try:
         app()
     except (FlarerfError, OSError, MemoryError) as error:

@@ -1,6 +1,7 @@
 """From a table file to the predictors and the target of a forest."""
 
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -170,8 +171,9 @@ def _labels(path: Path, column: pd.Series, as_typed: bool) -> pd.Categorical:
     levels = labels.categories
     if levels.inferred_type != "string":
         return labels
-    if not as_typed and (alike := levels[levels.str.casefold().duplicated(keep=False)]).size:
-        first, second = alike[alike.str.casefold() == alike[0].casefold()][:2]
+    gists = levels.map(_gist)
+    if not as_typed and gists.has_duplicates:
+        first, second = levels[gists == gists[gists.duplicated()][0]][:2]
         raise InputError(
             f"{path}: column {column.name!r} has both {first!r} and {second!r}; spell them alike, "
             "or name the column in --factor if they differ"
@@ -180,6 +182,12 @@ def _labels(path: Path, column: pd.Series, as_typed: bool) -> pd.Categorical:
     if isinstance(column.dtype, pd.CategoricalDtype) or numbers.hasnans:
         return labels
     return labels.reorder_categories(levels[np.argsort(numbers.to_numpy(), kind="stable")])
+
+
+def _gist(label: str) -> str:
+    """A label less what is more likely a slip than a difference: its case, its spaces, a full stop."""
+    letters = unicodedata.normalize("NFKC", label).casefold()
+    return "".join(filter(str.isprintable, letters)).replace(" ", "").rstrip(".")
 
 
 def _holds_goes_classes(column: pd.Series) -> bool:

@@ -1,0 +1,123 @@
+import csv
+import io
+import json
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import flarerf as fr
+from flarerf.tables import read_table
+
+PREDICT = "predict model.frf new.csv"
+
+
+@pytest.fixture
+def forest(plants, tmp_path):
+    forest = fr.random_forest(plants.drop(columns="kind"), plants["kind"], ntree=9, seed=1)
+    forest.save(tmp_path / "model.frf")
+    return forest
+
+
+def rows(output):
+    return list(csv.DictReader(io.StringIO(output)))
+
+
+def answers(output):
+    return [row["predicted"] for row in rows(output)]
+
+
+def test_answers_equal_pythons_whatever_the_other_columns_hold(flarerf, plants, forest):
+    plants.iloc[:, ::-1].assign(note=[*range(59), "odd"]).to_csv("new.csv", index=False)
+    printed = pd.DataFrame(json.loads(flarerf.succeeds(f"{PREDICT} --proba --json")))
+    assert list(printed) == ["predicted", "proba_shrub", "proba_tree"]
+    assert list(printed["predicted"]) == answers(flarerf.succeeds(PREDICT)) == list(forest.predict(plants))
+    np.testing.assert_array_equal(printed.iloc[:, 1:], forest.predict_proba(plants))
+
+
+@pytest.mark.parametrize("out", ["out.csv", "out.xlsx", "out.parquet"])
+def test_numbers_keep_every_bit(flarerf, plants, out):
+    forest = fr.random_forest(plants[["width", "soil"]], plants["height"], ntree=9, seed=1)
+    forest.save("model.frf")
+    flarerf.succeeds("predict model.frf plants.csv -o", out)
+    np.testing.assert_array_equal(read_table(out)["predicted"], forest.predict(plants))
+
+
+def test_kept_columns_are_copied_as_typed(flarerf, forest):
+    Path("new.csv").write_text("Id,height,width,soil\n007,0.90,0.5,clay\n")
+    assert flarerf.succeeds(f"{PREDICT} --keep id") == "Id,predicted\n007,tree\n"
+    assert flarerf.succeeds(f"{PREDICT} --keep-all").splitlines()[1] == "007,0.90,0.5,clay,tree"
+
+
+def test_a_row_with_a_gap_keeps_its_place(flarerf, forest):
+    Path("new.csv").write_text("height,width,soil\n0.9,0.5,clay\nNA,0.5,clay\n0.9,0.5,\n0.1,0.5,sand\n")
+    assert "data row 2, column 'height' has no value" in flarerf.refuses(PREDICT)
+    assert answers(flarerf.succeeds(f"{PREDICT} --drop-missing")) == ["tree", "NA", "NA", "shrub"]
+    printed = json.loads(flarerf.succeeds(f"{PREDICT} --drop-missing --json --proba"))
+    assert printed[1] == {"predicted": None, "proba_shrub": None, "proba_tree": None}
+
+
+def test_a_table_without_rows_gets_only_a_header(flarerf, forest):
+    Path("new.csv").write_text("height,width,soil\n")
+    assert flarerf.succeeds(PREDICT) == "predicted\n"
+
+
+@pytest.mark.parametrize(
+    ("values", "flags"),
+    [
+        (["01", "1"], "--factor cue"),
+        (["TRUE", "FALSE"], ""),
+        (["2011-02-15", "2012-02-15"], "--columns cue"),
+    ],
+)
+def test_one_row_is_read_as_its_column_was_in_training(flarerf, values, flags):
+    pd.DataFrame({"cue": values * 10, "kind": ["a", "b"] * 10}).to_csv("old.csv", index=False)
+    flarerf.succeeds(f"fit old.csv -t kind --ntree 9 --seed 1 -o model.frf {flags}")
+    for value, kind in zip(values, "ab", strict=True):
+        Path("new.csv").write_text(f"cue,other\n{value},x\n")
+        assert answers(flarerf.succeeds(PREDICT)) == [kind]
+
+
+def test_a_forest_from_an_array_takes_columns_in_order(flarerf, plants):
+    x = plants[["height", "width"]]
+    forest = fr.random_forest(x.to_numpy(), plants["kind"], ntree=9, seed=1)
+    forest.save("model.frf")
+    x.to_csv("new.csv", index=False)
+    assert answers(flarerf.succeeds(PREDICT)) == list(forest.predict(x))
+    assert "has 4 columns, but the forest has 2" in flarerf.refuses("predict model.frf plants.csv")
+
+
+def test_labels_do_not_become_formulas(flarerf, plants):
+    fr.random_forest(plants[["height"]], np.where(plants["height"] > 0.5, "=1+1", "@x"), ntree=3).save(
+        "model.frf"
+    )
+    assert set(answers(flarerf.succeeds("predict model.frf plants.csv"))) == {"'=1+1", "'@x"}
+
+
+@pytest.mark.parametrize(
+    ("text", "flags", "message"),
+    [
+        ("height,soil\n0.5,clay\n", "", "no column named 'width'"),
+        (
+            "height,width,soil\n0.5,0.5,clay\n0.5,0.5,peat\n",
+            "",
+            "data row 2, column 'soil' has the level 'peat'",
+        ),
+        ("height,width,soil\n0.5,wide,clay\n", "", "line 2, column 'width': 'wide' is not a number"),
+        ("height,width,soil\n0.5,2011-02-15,clay\n", "", "line 2, column 'width'"),
+        ("height,width,soil,predicted\n0.5,0.5,clay,x\n", "--keep-all", "'predicted' cannot be kept"),
+        ("height,width,soil\n0.5,0.5,clay\n", "-o model.frf", "will not be overwritten"),
+        ("height,width,soil\n0.5,0.5,clay\n", "-o out.json", "--json > FILE"),
+    ],
+)
+def test_bad_input_is_named(flarerf, forest, text, flags, message):
+    Path("new.csv").write_text(text)
+    assert message in flarerf.refuses(f"{PREDICT} {flags}")
+
+
+def test_swapped_or_absent_files_are_named(flarerf, forest):
+    assert "plants.csv cannot be loaded: it is not a flarerf model" in flarerf.refuses(
+        "predict plants.csv model.frf"
+    )
+    assert "new.csv" in flarerf.refuses(PREDICT)
