@@ -1,0 +1,40 @@
+"""The lazy names of __init__.py, spelled out for editors and type checkers."""
+
+from typing import Any
+
+from flarerf.errors import FlarerfError as FlarerfError
+from flarerf.errors import InputError as InputError
+from flarerf.evaluation.checkpoint import Checkpoint as Checkpoint
+from flarerf.evaluation.folds import create_folds as create_folds
+from flarerf.evaluation.folds import create_multi_folds as create_multi_folds
+from flarerf.evaluation.representative import representative_tree as representative_tree
+from flarerf.evaluation.runner import run_jobs as run_jobs
+from flarerf.evaluation.scores import confusion_matrix as confusion_matrix
+from flarerf.evaluation.scores import skill_scores as skill_scores
+from flarerf.evaluation.selection import rfcv as rfcv
+from flarerf.evaluation.tuning import tune as tune
+from flarerf.forest.combining import combine as combine
+from flarerf.forest.combining import grow as grow
+from flarerf.forest.dependence import partial_dependence as partial_dependence
+from flarerf.forest.engine import VECTOR_PATH as VECTOR_PATH
+from flarerf.forest.fit import random_forest as random_forest
+from flarerf.forest.imputation import na_roughfix as na_roughfix
+from flarerf.forest.imputation import rf_impute as rf_impute
+from flarerf.forest.inspection import margin as margin
+from flarerf.forest.inspection import tree_size as tree_size
+from flarerf.forest.inspection import var_used as var_used
+from flarerf.forest.model import Forest as Forest
+from flarerf.forest.mtry_search import tune_rf as tune_rf
+from flarerf.forest.neighbours import class_center as class_center
+from flarerf.forest.neighbours import mds as mds
+from flarerf.forest.neighbours import outlier as outlier
+from flarerf.forest.plots import plot_error as plot_error
+from flarerf.forest.plots import plot_importance as plot_importance
+from flarerf.forest.plots import plot_margin as plot_margin
+from flarerf.forest.plots import plot_mds as plot_mds
+from flarerf.forest.plots import plot_partial_dependence as plot_partial_dependence
+from flarerf.forest.rds import read_rds as read_rds
+from flarerf.forest.storage import load as load
+from flarerf.forest.stream import RRandom as RRandom
+
+def __getattr__(name: str) -> Any: ...
