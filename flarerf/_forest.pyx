@@ -170,7 +170,7 @@ cdef class Grower:
         tree.out_of_bag_count = list_out_of_bag(tree.bag_counts, rows.count, tree.out_of_bag)
         find_leaves(rows, tree.nodes, tree.out_of_bag, tree.out_of_bag_count, tree.out_of_bag_leaves, NULL)
         find_leaves(&self.test, tree.nodes, NULL, self.test.count, tree.test_leaves, NULL)
-        return note_work(&self.shop.watch, 4 * (rows.count + self.test.count))
+        return note_work(&self.shop.watch, (4 + self.permuter.classes) * (rows.count + self.test.count))
 
     cdef int permute(self, Tree* tree) except -1 nogil:
         lap(&self.shop.watch, TALLY)

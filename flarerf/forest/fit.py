@@ -53,6 +53,7 @@ def random_forest(
     norm_votes: bool = True,
     keep_forest: bool = True,
     corr_bias: bool = False,
+    splits: str = "best",
     keep_inbag: bool = False,
     seed: int | RRandom | None = None,
     streams: str = "single",
@@ -92,6 +93,8 @@ def random_forest(
         corr_bias: In regression, correct predictions by a line fitted to the out-of-bag ones. As in R,
             `predict` then shifts its answers by (slope - 1) * mean(y), and those for `xtest` are sound.
         keep_inbag: Keep how often each row was drawn for each tree.
+        splits: "best" is R's search. "random" grows extremely randomised trees, which R lacks: each column
+            tried gets one random cut. Their authors use every row: `replace=False, sampsize=len(x)`.
         seed: As in R's `set.seed`, or a stream, which the call advances. By default a fresh seed, kept in
             `forest.seed`.
         streams: "single" is R's way and uses one core. "per-tree" seeds each tree apart and uses `threads`.

@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Callable
-from concurrent.futures import CancelledError, ThreadPoolExecutor
+from concurrent.futures import CancelledError
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 
@@ -15,6 +15,7 @@ from flarerf.forest.options import Options
 from flarerf.forest.plan import Plan
 from flarerf.forest.record import Record
 from flarerf.forest.stream import RRandom
+from flarerf.forest.threads import thread_pool
 
 Progress = Callable[[int], object]
 
@@ -76,7 +77,7 @@ class _Crew:
         self.stopped = False
 
     def run(self) -> None:
-        with ThreadPoolExecutor(self.threads) as pool:
+        with thread_pool(self.threads) as pool:
             try:
                 shifts = [pool.submit(self._work, number) for number in range(self.threads)]
                 errors = [shift.exception() for shift in shifts]

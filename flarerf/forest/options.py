@@ -49,6 +49,7 @@ class Options:
     keep_inbag: bool
     streams: str
     corr_bias: bool = False
+    splits: str = "best"
 
 
 def settle_options(given: Mapping[str, Any], y: Response, columns: int, strata: Response | None) -> Options:
@@ -89,6 +90,7 @@ def settle_options(given: Mapping[str, Any], y: Response, columns: int, strata: 
         if maxnodes is None
         else whole_number("maxnodes", maxnodes, lowest=1 if classes is None else 2),
         n_perm=whole_number("n_perm", given["n_perm"], highest=10_000),
+        splits=one_of("splits", given["splits"], ["best", "random"]),
         streams=one_of("streams", given["streams"], ["single", "per-tree"]),
         **flags,
     )

@@ -1,5 +1,6 @@
 """Everything that the core needs to grow a forest, as the arrays and numbers that it reads."""
 
+import warnings
 from dataclasses import dataclass
 from typing import Any
 
@@ -81,7 +82,9 @@ def make_plan(
                 empty := np.add.reduceat(case_weights, starts[:-1]) == 0
             ).any() and groups.classes is not None:
                 raise InputError(f"weights are all zero in {listed(groups.classes[empty])}")
-    random_cuts = False
+    if case_weights is not None and not options.replace:
+        _warn_if_weights_run_out(case_weights, starts, options.sampsize)
+    random_cuts = options.splits == "random"
     leaf_limit = sum(options.sampsize) + 1
     return Plan(
         x=x.cells,
@@ -109,6 +112,16 @@ def make_plan(
         shuffles=(options.n_perm if regression else 1) * options.importance,
         local_importance=options.local_imp,
     )
+
+
+def _warn_if_weights_run_out(
+    weights: NDArray[np.float64], starts: NDArray[np.int64], sizes: tuple[int, ...]
+) -> None:
+    if (np.add.reduceat(weights > 0, starts[:-1], dtype=np.int64) < sizes).any():
+        warnings.warn(
+            "sampsize exceeds the rows of positive weight, so, as in R, the last row fills up each bag",
+            stacklevel=4,
+        )
 
 
 def _presorting_pays(x: Predictors, mtry: int, regression: bool) -> bool:

@@ -1,7 +1,6 @@
 """A forest's trees as plain arrays, and routing rows through them."""
 
 import math
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,6 +9,7 @@ from numpy.typing import NDArray
 
 from flarerf.forest.checks import require_memory, thread_count
 from flarerf.forest.engine import core
+from flarerf.forest.threads import thread_pool
 
 # The fields are explained in _core/tree.pxd.
 NODE = np.dtype([("value", "<f8"), ("column", "<i4"), ("jump", "<i4")])
@@ -68,5 +68,5 @@ class Trees:
             for part in parts:
                 walk(part)
         else:
-            with ThreadPoolExecutor(workers) as pool:
+            with thread_pool(workers) as pool:
                 list(pool.map(walk, parts))

@@ -159,4 +159,4 @@ cdef inline int search_node(
         else:
             scan_column(search, &run, &shop.stream)
     refill(&shop.pool)
-    return note_work(&shop.watch, 16 * shop.mtry + size * entries.lists)
+    return note_work(&shop.watch, (16 + search.stride) * shop.mtry + size * entries.lists)
