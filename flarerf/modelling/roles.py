@@ -4,9 +4,11 @@ A forest given those scores well by recognising rows, and fails on new ones.
 """
 
 import re
+from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from flarerf.forest.predictors import MAX_LEVELS
 from flarerf.solar.parameters import NAMES
@@ -66,24 +68,19 @@ def share_matching(column: pd.Series, pattern: str) -> float:
     return cells.str.fullmatch(pattern, case=False).sum() / max(1, len(cells))
 
 
-def is_whole(column: pd.Series) -> bool:
-    if column.dtype.kind != "f":
-        return column.dtype.kind in "iu"
-    values = column.to_numpy(np.float64, na_value=np.nan)
-    return not (values > np.floor(values)).any()
+def is_whole(values: NDArray[Any]) -> bool:
+    return values.dtype.kind in "iu" or (
+        values.dtype.kind == "f" and bool((values == np.floor(values)).all())
+    )
 
 
 def reason_by_values(column: pd.Series) -> str | None:
     """Why these cells should not be a predictor, if there is a reason."""
-    if column.dtype.kind == "f" and not is_whole(column):
-        return None
+    if column.dtype.kind in "iuf":
+        return _reason_by_numbers(column.to_numpy())
     present = column.dropna()
     if present.empty:
         return EMPTY
-    if is_whole(present):
-        if present.min() > 1e7 and share_matching(present.map("{:.0f}".format), _PACKED_DAY) == 1:
-            return DATE
-        return IDENTIFIER if _numbers_the_rows(present) else None
     if column.dtype.kind == "b" or (isinstance(column.dtype, pd.CategoricalDtype) and column.cat.ordered):
         return None
     if looks_like_dates(present) or share_matching(present, f"{_CLOCK}|{_YEAR_AND_MONTH}") > 0.5:
@@ -93,9 +90,16 @@ def reason_by_values(column: pd.Series) -> str | None:
     return IDENTIFIER if unique or distinct > max(MAX_LEVELS, len(present) / 2) else None
 
 
-def _numbers_the_rows(column: pd.Series) -> bool:
-    """Whether the numbers all differ, and either only rise or leave no gap."""
-    if len(column) < _FEWEST_ROWS_TO_JUDGE:
-        return False
-    gapless = float(column.max()) - float(column.min()) == len(column) - 1
-    return (gapless or column.is_monotonic_increasing) and column.is_unique
+def _reason_by_numbers(values: NDArray[Any]) -> str | None:
+    values = values[~np.isnan(values)]
+    if not len(values):
+        return EMPTY
+    if not is_whole(values):
+        return None
+    lowest, highest = values.min().item(), values.max().item()
+    if lowest > 1e7 and all(re.fullmatch(_PACKED_DAY, f"{value:.0f}") for value in values[:_SAMPLE_ROWS]):
+        return DATE
+    if len(values) < _FEWEST_ROWS_TO_JUDGE:
+        return None
+    gapless = highest - lowest == len(values) - 1 and len(np.unique(values)) == len(values)
+    return IDENTIFIER if gapless or (values[1:] > values[:-1]).all() else None

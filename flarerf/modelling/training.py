@@ -133,8 +133,8 @@ def _read_columns(
         table[again] = read_table(path, columns=again, dates=dates)
     for name in unasked:
         if name not in reasons:
-            _refuse_units(path, table[name])
-            if reason := roles.reason_by_values(table[name]):
+            _refuse_units(path, column := table[name])
+            if reason := roles.reason_by_values(column):
                 reasons[name] = reason
     left_out = {name: reasons[name] for name in candidates if name in reasons}
     return table.drop(columns=list(left_out), errors="ignore"), left_out
@@ -202,7 +202,7 @@ def _response(path: Path, column: pd.Series, task: str | None, as_typed: bool) -
     what = f"{path}: column {column.name!r}"
     if column.dtype.kind in "Mm":
         raise InputError(f"{what} holds dates or times, but labels or numbers are needed")
-    if roles.is_whole(column):
+    if column.dtype.kind in "iuf" and roles.is_whole(column.to_numpy()):
         if task is None:
             raise InputError(f"{what} holds whole numbers, so say --task classification or --task regression")
         if task == "classification":
