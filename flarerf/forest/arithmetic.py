@@ -30,7 +30,7 @@ def r_variance(values: ArrayLike) -> float:
 def r_row_sums(table: NDArray[Any]) -> NDArray[np.longdouble]:
     """Not yet rounded: R's `rowSums` rounds these, and `rowMeans` divides first."""
     # numpy has no BLAS for long doubles, and its own product adds in order.
-    return table.astype(np.longdouble) @ np.ones(table.shape[1], np.longdouble)
+    return np.dot(table.astype(np.longdouble), np.ones(table.shape[1], np.longdouble))
 
 
 def r_median(values: NDArray[Any]) -> float:

@@ -61,7 +61,7 @@ class Schema:
             return table
         if len(missing := self.names[~self.names.isin(table.columns)]):
             raise InputError(f"{what} lacks the column {listed(missing)}")
-        table = table[self.names]
+        table = table.iloc[:, table.columns.get_indexer_for(self.names)]
         _require_distinct(table.columns, what)
         return table
 

@@ -100,6 +100,8 @@ def _as_column(y: Any, what: str) -> pd.Series:
         if isinstance(y, pd.DataFrame) and y.shape[1] == 1:
             return _as_column(y.iloc[:, 0], what)
         y = y if isinstance(y, np.ndarray) else np.asarray(y, dtype=object)
+        if y.dtype.kind in "iuf":  # pandas takes neither FITS's byte order nor every width of float
+            y = y.astype(np.float64 if y.dtype.kind == "f" else y.dtype.newbyteorder("="), copy=False)
         y = y[:, 0] if y.ndim == 2 and y.shape[1] == 1 else y
         if y.ndim != 1:
             raise InputError(f"{what} must be one column of values, but has shape {y.shape}")

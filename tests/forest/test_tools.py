@@ -37,6 +37,18 @@ def test_options_that_r_ignores_change_nothing(option):
     np.testing.assert_array_equal(forest.mse, REGRESSION.mse)
 
 
+def test_columns_named_true_and_false_are_matched_by_name():
+    x = pd.DataFrame({False: X["a"], True: 0.0})
+    forest = fr.random_forest(x, Y, ntree=3, seed=1)
+    assert forest.predict_votes(x.iloc[:, ::-1]).equals(forest.predict_votes(x))
+
+
+@pytest.mark.parametrize("dtype", [">i2", ">f4", np.float16, np.longdouble])
+def test_labels_may_be_numbers_of_any_width_and_byte_order(dtype):
+    forest = fr.random_forest(X, (Y == "low").astype(dtype), task="classification", ntree=3, seed=1)
+    np.testing.assert_array_equal(forest.votes, fr.random_forest(X, Y, ntree=3, seed=1).votes)
+
+
 @given(st.lists(st.integers(1, 6), min_size=1, max_size=4))
 def test_a_combined_forest_has_the_votes_of_its_parts(sizes):
     parts = [fr.random_forest(X[seed:], Y[seed:], ntree=size, seed=seed) for seed, size in enumerate(sizes)]
