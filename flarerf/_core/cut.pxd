@@ -1,10 +1,11 @@
 """The random splits of extremely randomised trees (Geurts, Ernst and Wehenkel 2006)."""
+from libc.math cimport INFINITY
 from libc.stdint cimport uint64_t
 
 from flarerf._core.bag cimport draw_column
 from flarerf._core.stream cimport next_output, uniform
-from flarerf._core.table cimport Rows, cell
-from flarerf._core.vector cimport count_bits, word
+from flarerf._core.table cimport Rows, cell, prefetch_rows
+from flarerf._core.vector cimport LANES, count_bits, splat, store, vectors_for, word
 from flarerf._core.workshop cimport Workshop
 
 cdef struct Cut:
@@ -12,23 +13,19 @@ cdef struct Cut:
     double value  # as in a Node
 
 
-cdef inline bint cut_numbers(double* values, Py_ssize_t size, Workshop* shop, Cut* cut, word* left) noexcept nogil:
-    cdef double lows[4]
-    cdef double highs[4]
-    cdef Py_ssize_t i, j
-    for j in range(4):  # four at a time, in step with the copies of the first value that follow the last
-        lows[j] = highs[j] = values[size + j] = values[0]
-    for i in range((size + 3) // 4):
-        for j in range(4):
-            lows[j] = min(values[4 * i + j], lows[j])
-            highs[j] = max(values[4 * i + j], highs[j])
-    cdef double low = min(lows[0], lows[1], lows[2], lows[3]), high = max(highs[0], highs[1], highs[2], highs[3]), share
+cdef inline bint cut_numbers(
+    double* values, double low, double high, Py_ssize_t size, Workshop* shop, Cut* cut, word* left
+) noexcept nogil:
+    cdef Py_ssize_t i
+    cdef double share
     if low == high:
         return False
     share = uniform(&shop.stream)
     cdef double threshold = (1 - share) * low + share * high
     cut.value = threshold = threshold if low <= threshold < high else low
-    for i in range((size + 7) & ~7):  # whole vectors leave no slow tail
+    for i in range(LANES):
+        values[size + i] = high
+    for i in range(vectors_for(size) * LANES):
         left[i] = values[i] <= threshold
     return True
 
@@ -46,6 +43,7 @@ cdef inline bint cut_levels(const double* codes, Py_ssize_t size, Workshop* shop
     cut.value = levels
     for i in range(size):
         left[i] = (levels >> (<int>codes[i] - 1)) & 1
+    store(left + size, splat(0))
     return True
 
 
@@ -54,18 +52,24 @@ cdef inline bint draw_cut(
 ) noexcept nogil:
     """Cut a column that the node has not tried and that varies in it; false if none is left.
 
-    `left` gets 1 for each row that goes left and 0 for the others.
+    `left` gets 1 for each row that goes left and 0 for the others, up to the end of a vector.
     """
     cdef Rows rows = shop.table.rows
     cdef double* values = <double*>shop.space.pairs
     cdef Py_ssize_t i, column
+    cdef double value, low, high
+    if shop.pool.taken == 0:
+        prefetch_rows(&rows, words, row_shift, size)
     while shop.pool.taken < shop.pool.count:
         cut.column = column = draw_column(&shop.pool, &shop.stream)
+        low, high = INFINITY, -INFINITY
         for i in range(size):
-            values[i] = cell(&rows, words[i] >> row_shift, column)
+            values[i] = value = cell(&rows, words[i] >> row_shift, column)
+            low = min(value, low)
+            high = max(value, high)
         if rows.levels != NULL and rows.levels[column]:
             if cut_levels(values, size, shop, cut, left):
                 return True
-        elif cut_numbers(values, size, shop, cut, left):
+        elif cut_numbers(values, low, high, size, shop, cut, left):
             return True
     return False

@@ -35,8 +35,21 @@ cdef inline specialised deal(
     cdef Py_ssize_t i
     cdef unsigned int lanes
     cdef vint v
+    cdef word item, number, member
     if set_size:
         memcpy(members, choice.members, sizeof(members))
+    if set_size and LANES == 4:  # without a vector compress, one word at a time is quicker
+        for i in range(count):
+            item = words[i]
+            number = (item >> choice.shift) % SMALL_SET
+            member = (members[number // 32] >> (number % 32)) & 1
+            if keep_inside:
+                inside[0] = item
+                inside += member
+            if keep_outside:
+                outside[0] = item
+                outside += 1 - member
+        return
     for i in range(vectors_for(count)):
         v = load(words + i * LANES)
         lanes = lanes_in_set(v >> choice.shift, members, set_size) if set_size else choice.marks[i]
@@ -86,6 +99,17 @@ cdef inline void keep_members(
             numbers = load(words + i * LANES) >> shift
             room[i] = lanes_above(splat(0), gather(members, numbers >> 5) << (~numbers & 31u))
         keep_chosen(words, room, count, inside, outside)
+
+
+cdef inline Py_ssize_t keep_flagged(const word* words, const word* flags, Py_ssize_t count, word* kept) noexcept nogil:
+    """Returns how many were kept. The flags must be zero from `count` to the end of its vector."""
+    cdef Py_ssize_t i, total = 0
+    cdef unsigned int lanes
+    for i in range(vectors_for(count)):
+        lanes = lanes_above(load(flags + i * LANES), splat(0))
+        compress(kept + total, load(words + i * LANES), lanes)
+        total += count_lanes(lanes)
+    return total
 
 
 cdef inline Py_ssize_t count_chosen(Lanes* chosen, Py_ssize_t count) noexcept nogil:

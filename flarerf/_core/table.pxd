@@ -6,7 +6,7 @@ from libc.string cimport memcpy
 from flarerf._core.memory cimport address_of, take
 from flarerf._core.quicksort cimport Pair, r_order
 from flarerf._core.sort cimport order_slots
-from flarerf._core.vector cimport bit_length, leading_zeros, low_bits, word
+from flarerf._core.vector cimport bit_length, leading_zeros, low_bits, prefetch, word
 
 cdef enum:
     MAX_LEVELS = 53          # a set of levels must fit the mantissa of a double
@@ -85,6 +85,15 @@ cdef inline int make_table(
 
 cdef inline double cell(const Rows* rows, Py_ssize_t row, Py_ssize_t column) noexcept nogil:
     return rows.cells[row * rows.width + column]
+
+
+cdef inline void prefetch_rows(const Rows* rows, const word* words, int row_shift, Py_ssize_t count) noexcept nogil:
+    """Ask at once for a few short rows of a table that is too large for the cache."""
+    cdef Py_ssize_t i, line
+    if rows.count * rows.width > 1 << 16 and rows.width <= 64 and count <= 1024:
+        for i in range(count):
+            for line in range((rows.width + 14) // 8):
+                prefetch(rows.cells + (words[i] >> row_shift) * rows.width + min(8 * line, rows.width - 1))
 
 
 cdef inline double threshold_between(double low, double high) noexcept nogil:

@@ -6,19 +6,19 @@
 #include <string.h>
 
 #if defined(FLARERF_AVX512)
+#include <immintrin.h>
 #define LANES 16
 #define X86(name) _mm512_##name
+typedef __m512i native;
 #elif defined(FLARERF_AVX2)
+#include <immintrin.h>
 #define LANES 8
 #define X86(name) _mm256_##name
-#elif !defined(LANES)
+typedef __m256i native;
+#else
 #define LANES 4
 #endif
 
-#ifdef X86
-#include <immintrin.h>
-typedef long long native __attribute__((vector_size(4 * LANES)));
-#endif
 typedef uint32_t vint __attribute__((vector_size(4 * LANES)));
 typedef int32_t vsigned __attribute__((vector_size(4 * LANES)));
 typedef int16_t vhalves __attribute__((vector_size(4 * LANES)));
@@ -72,15 +72,24 @@ PRIMITIVE vint blend(vint a, vint b, int bit) {
 #ifdef X86
 PRIMITIVE vint minimum(vint a, vint b) { return (vint)X86(min_epu32)((native)a, (native)b); }
 PRIMITIVE vint maximum(vint a, vint b) { return (vint)X86(max_epu32)((native)a, (native)b); }
-PRIMITIVE vint shift_or_zero(vint v, vint by) { return (vint)X86(sllv_epi32)((native)v, (native)by); }
+PRIMITIVE vint shift_or_zero(vint v, vint by, int step) { return (vint)X86(sllv_epi32)((native)v, (native)by); }
 PRIMITIVE vfloat multiply_add(vfloat a, vfloat b, vfloat c) { return X86(fmadd_ps)(a, b, c); }
-PRIMITIVE vint dot_halves(vint a, vint b) { return (vint)X86(madd_epi16)((native)a, (native)b); }
+PRIMITIVE vint square_halves(vint v, int bits) { return (vint)X86(madd_epi16)((native)v, (native)v); }
+PRIMITIVE vint add_halves(vint v) { return (vint)X86(madd_epi16)((native)v, (native)splat(0x10001)); }
 #else
 PRIMITIVE vint minimum(vint a, vint b) { return b ^ ((a ^ b) & (vint)(a < b)); }
 PRIMITIVE vint maximum(vint a, vint b) { return a ^ ((a ^ b) & (vint)(a < b)); }
-PRIMITIVE vint shift_or_zero(vint v, vint by) { return (v << (by & 31)) & all_if_equal(by >> 5, splat(0)); }
+PRIMITIVE vint shift_or_zero(vint v, vint by, int step) {
+    vint out = splat(0);
+    for (int place = 0; place < 32; place += step) out |= v << place & all_if_equal(by, splat(place));
+    return out;
+}
 PRIMITIVE vfloat multiply_add(vfloat a, vfloat b, vfloat c) { return a * b + c; }
-PRIMITIVE vint dot_halves(vint a, vint b) { return (a & 0xffff) * (b & 0xffff) + (a >> 16) * (b >> 16); }
+PRIMITIVE vint add_halves(vint v) { return (v & 0xffff) + (v >> 16); }
+PRIMITIVE vint square_halves(vint v, int bits) {
+    typedef uint16_t halves __attribute__((vector_size(sizeof v)));
+    return bits <= 8 ? add_halves((vint)((halves)v * (halves)v)) : (v & 0xffff) * (v & 0xffff) + (v >> 16) * (v >> 16);
+}
 #endif
 
 #ifdef FLARERF_AVX2
@@ -112,7 +121,7 @@ PRIMITIVE unsigned lanes_in_set(vint numbers, const uint32_t *set, int size) {
     return lanes_above(splat(0), words << (~numbers & 31));
 }
 PRIMITIVE void compress(uint32_t *to, vint v, unsigned chosen) {
-    store(to, (vint)_mm512_maskz_compress_epi32((__mmask16)chosen, (native)v));
+    store(to, (vint)_mm512_maskz_compress_epi32(chosen, (native)v));
 }
 #elif defined(FLARERF_AVX2)
 PRIMITIVE unsigned lanes_above(vint a, vint b) { return _mm256_movemask_ps((vfloat)all_if_less(b, a)); }
@@ -138,9 +147,7 @@ PRIMITIVE void compress(uint32_t *to, vint v, unsigned chosen) {
 }
 #else
 PRIMITIVE unsigned lanes_above(vint a, vint b) {
-    vint bits = all_if_less(b, a) & (splat(1) << lane_numbers());
-    if (LANES > 8) bits |= swap_lanes(bits, 8);
-    if (LANES > 4) bits |= swap_lanes(bits, 4);
+    vint bits = all_if_less(b, a) & (vint){1, 2, 4, 8};
     bits |= swap_lanes(bits, 2);
     return (bits | swap_lanes(bits, 1))[0];
 }

@@ -28,9 +28,10 @@ cdef extern from "vector.h" nogil:
     vint blend(vint a, vint b, int bit)
     vint minimum(vint a, vint b)
     vint maximum(vint a, vint b)
-    vint shift_or_zero(vint v, vint by)
+    vint shift_or_zero(vint v, vint by, int step)  # `by` is a multiple of `step`
     vfloat multiply_add(vfloat a, vfloat b, vfloat c)
-    vint dot_halves(vint a, vint b)  # of lanes that each hold two numbers below 2^15
+    vint add_halves(vint v)  # of lanes that each hold two numbers below 2^15
+    vint square_halves(vint v, int bits)  # the sum of their squares, given a bound on their length
     vint prefix_sum(vint v)
     vint prefix_maximum(vint v)
     unsigned int lanes_above(vint a, vint b)

@@ -1,9 +1,9 @@
 """Routing rows to leaves. Many walks advance together, a level at a time, so none waits on a branch."""
 from libc.stdint cimport int32_t, int64_t
 
-from flarerf._core.table cimport Rows
+from flarerf._core.table cimport Rows, prefetch_rows
 from flarerf._core.tree cimport Leaf, Node
-from flarerf._core.vector cimport prefetch, specialised, word
+from flarerf._core.vector cimport specialised, word
 
 cdef enum:
     WALKS = 128
@@ -76,14 +76,12 @@ cdef inline void find_leaves(
 ) noexcept nogil:
     """The leaf of each chosen row in one tree; `chosen` is NULL for the first `count` rows."""
     cdef Walk walks[WALKS]
-    cdef Py_ssize_t start = 0, i, size, cells
+    cdef Py_ssize_t start = 0, i, size
     while start < count:
         size = min(count - start, <Py_ssize_t>WALKS)
         for i in range(size):
             walks[i] = Walk(root, chosen[start + i] if chosen != NULL else start + i, start + i)
-        if chosen != NULL and rows.count * rows.width > 1 << 18 and rows.width <= 64:  # too large for the cache
-            for i in range(size):
-                for cells in range(0, rows.width + 7, 8):
-                    prefetch(rows.cells + chosen[start + i] * rows.width + cells)
+        if chosen != NULL:
+            prefetch_rows(rows, chosen + start, 0, size)
         finish_walks(rows, walks, size, leaves, shuffle)
         start += size

@@ -6,7 +6,7 @@ from flarerf._core.bag cimport Sampler, draw_bag
 from flarerf._core.classify.entries cimport (
     FEW_CLASSES, PACKED, PRESORTED, Classes, Entries, fill_root, make_entries, position_in, weight_of_draws,
 )
-from flarerf._core.classify.scan cimport Run, Search, score_leader, score_of, sides_of
+from flarerf._core.classify.scan cimport Run, Search, score_leader, score_of_left
 from flarerf._core.classify.search cimport Searcher, cut_node, make_searcher, search_node
 from flarerf._core.classify.split cimport choose_left_by_key, copy_rows, deal_presorted, sum_children
 from flarerf._core.contest cimport SINGLE, choose_class
@@ -147,7 +147,7 @@ cdef inline void split_node(Classifier* own, Workshop* shop, Tree* tree, Py_ssiz
         own.gap_count += 1
         sum_children(search, run.entries, search.left_size, run.count, run.before, totals)
     if search.whole and not search.scored:
-        search.contest.best = score_of(sides_of(totals, search.totals, own.stride))
+        search.contest.best = score_of_left(search, totals)
     else:
         score_leader(search)
     add_children(

@@ -146,6 +146,16 @@ cdef inline double score_of(Sides sides) noexcept nogil:
     return sides.left_squares / sides.left_weight + sides.right_squares / sides.right_weight
 
 
+cdef inline double score_of_left(const Search* search, const double* left) noexcept nogil:
+    """With the classes summed in any order, so it is R's score only in a whole node."""
+    cdef Sides sides
+    if search.stride > FEW_CLASSES:
+        return score_of(sides_of(left, search.totals, search.stride))
+    cdef quad lefts = load_quad(left), rights = load_quad(search.totals) - lefts
+    store_quad(<double*>&sides, sum_each(lefts * lefts, rights * rights, lefts, rights))
+    return score_of(sides)
+
+
 cdef inline double score_at(Search* search, const Run* run, Py_ssize_t left_size) noexcept nogil:
     """The score of one gap. Calls on the same run must not go backwards."""
     if search.cursor != run.entries:
@@ -159,7 +169,7 @@ cdef inline double score_at(Search* search, const Run* run, Py_ssize_t left_size
     search.passed = left_size
     if search.whole:
         add_weights(search.entries, run.entries + passed, left_size - passed, search.left)
-        return score_of(sides_of(search.left, search.totals, search.stride))
+        return score_of_left(search, search.left)
     move_many_left(search, run.entries + passed, left_size - passed)
     return score_of(search.sides)
 

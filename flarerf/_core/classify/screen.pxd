@@ -14,9 +14,9 @@ from flarerf._core.contest cimport SINGLE, mark_rises, wins
 from flarerf._core.memory cimport take
 from flarerf._core.stream cimport Stream, skip
 from flarerf._core.vector cimport (
-    LANES, all_if_equal, all_if_less, bits_of, count_bits, dot_halves, lane_numbers, lanes_above, last_lane,
-    leading_zeros, load, low_bits, lowest_bit, maximum, multiply_add, prefix_sum,
-    shift_or_zero, specialised, splat, splat_float, store, to_float, vectors_for, vfloat, vint, word,
+    LANES, add_halves, all_if_equal, all_if_less, bits_of, count_bits, lane_numbers, lanes_above, last_lane,
+    leading_zeros, load, low_bits, lowest_bit, maximum, multiply_add, prefix_sum, shift_or_zero, specialised, splat,
+    splat_float, square_halves, store, to_float, vectors_for, vfloat, vint, word,
 )
 
 cdef enum:
@@ -147,18 +147,18 @@ cdef inline specialised score_gaps(
                 left_weight += left
                 right_weight += right
         else:
-            halves[0] = running_sum(shift_or_zero(repeats, place), carried)
+            halves[0] = running_sum(shift_or_zero(repeats, place, field_bits), carried)
             if packing == BYTES:
                 halves[1] = (halves[0] >> 8) & 0xff00ffu
                 halves[0] &= 0xff00ffu
             elif classes > 2:
-                halves[1] = running_sum(shift_or_zero(repeats, place - 32u), carried + 1)
+                halves[1] = running_sum(shift_or_zero(repeats, place - 32u, field_bits), carried + 1)
             left_squares = right_squares = left_draws = splat(0)
             for k in range(classes // 2):
-                left_squares += dot_halves(halves[k], halves[k])
-                right_squares += dot_halves(totals[k] - halves[k], totals[k] - halves[k])
+                left_squares += square_halves(halves[k], field_bits)
+                right_squares += square_halves(totals[k] - halves[k], field_bits)
                 left_draws += halves[k]
-            left_draws = dot_halves(left_draws, splat(0x10001))
+            left_draws = add_halves(left_draws)
             store(sums + 3 * i * LANES, left_squares)
             store(sums + (3 * i + 1) * LANES, right_squares)
             store(sums + (3 * i + 2) * LANES, left_draws)

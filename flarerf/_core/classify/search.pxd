@@ -1,6 +1,4 @@
 """The search of one node: drawing its columns, and sending each the quickest way that is exact."""
-from libc.string cimport memcpy
-
 from flarerf._core.bag cimport draw_column, refill
 from flarerf._core.classify.buckets cimport (
     MIN_BINNED_ROWS, Buckets, begin_buckets, count_into_buckets, make_buckets, next_bucket, open_buckets,
@@ -9,14 +7,14 @@ from flarerf._core.classify.buckets cimport (
 from flarerf._core.classify.entries cimport PACKED, PRESORTED, Entries, add_weights, row_shift, sort_packed, sort_plain
 from flarerf._core.classify.factor cimport RANDOM_SETS, LevelSums, search_factor
 from flarerf._core.classify.scan cimport (
-    Run, Search, begin_search, copy_totals, make_search, scan_column, score_of, sides_of,
+    Run, Search, begin_search, copy_totals, make_search, scan_column, score_of_left,
 )
 from flarerf._core.classify.screen cimport (
     MAX_SCREENED_CLASSES, Screen, begin_screen, make_screen, raise_top, screen_run,
 )
 from flarerf._core.cut cimport Cut, draw_cut
 from flarerf._core.memory cimport take
-from flarerf._core.partition cimport Lanes, count_chosen, keep_chosen
+from flarerf._core.partition cimport keep_flagged
 from flarerf._core.table cimport BINS, MAX_LEVELS, Column
 from flarerf._core.vector cimport LANES, lanes_above, load, splat, vectors_for, word
 from flarerf._core.watch cimport SEARCH, SORT, lap, note_work
@@ -95,27 +93,28 @@ cdef inline int cut_node(
 ) except -1 nogil:
     """Take the best of `mtry` random cuts, and leave its left rows marked in `shop.chosen`."""
     cdef Search* search = &own.search
-    cdef Lanes* chosen = <Lanes*>own.free_list
+    cdef word* goes_left = own.sorted_lists[0]
+    cdef word* leader_left = own.sorted_lists[1]
+    cdef word* left_rows = shop.space.spare
     cdef Py_ssize_t i
     cdef double score
     cdef Cut cut
     begin_search(search, totals, size)
     for _ in range(shop.mtry):
-        if not draw_cut(shop, block, row_shift(search.entries), size, &cut, shop.space.keys):
+        if not draw_cut(shop, block, row_shift(search.entries), size, &cut, goes_left):
             break
-        for i in range(vectors_for(size)):
-            chosen[i] = lanes_above(load(shop.space.keys + i * LANES), splat(0))
-        keep_chosen(block, chosen, size, shop.space.spare, NULL)
         copy_totals(search.left, NULL, search.stride)
-        add_weights(search.entries, shop.space.spare, count_chosen(chosen, size), search.left)
-        score = score_of(sides_of(search.left, totals, search.stride))
+        add_weights(search.entries, left_rows, keep_flagged(block, goes_left, size, left_rows), search.left)
+        score = score_of_left(search, search.left)
         if score > search.contest.best:
             search.contest.best = score
             search.leader = Run(cut.column, NULL, 0, NULL)
             search.value = cut.value
-            memcpy(shop.chosen, chosen, vectors_for(size) * sizeof(Lanes))
+            goes_left, leader_left = leader_left, goes_left
         note_work(&shop.watch, size + 16)
     refill(&shop.pool)
+    for i in range(vectors_for(size)):
+        shop.chosen[i] = lanes_above(load(leader_left + i * LANES), splat(0))
     return 0
 
 

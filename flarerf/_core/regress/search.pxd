@@ -205,7 +205,8 @@ cdef inline int cut_slice(Gaps* gaps, Workshop* shop, const Slice* node, Offer* 
     """Take the best of `mtry` random cuts, whose value goes into `best.threshold`."""
     cdef double* y = gaps.left_sums
     cdef word* goes_left = shop.space.keys
-    cdef Py_ssize_t i
+    cdef double sums[4]  # four on every path, so that all round alike
+    cdef Py_ssize_t i, j
     cdef int left_size
     cdef bint varies = False
     cdef double left, score, unsplit = node.total * node.total / node.size
@@ -217,10 +218,14 @@ cdef inline int cut_slice(Gaps* gaps, Workshop* shop, const Slice* node, Offer* 
     for _ in range(shop.mtry * varies):
         if not draw_cut(shop, node.rows, 0, node.size, &cut, goes_left):
             break
-        left = left_size = 0
-        for i in range(node.size):
-            left += y[i] * <int>goes_left[i]
-            left_size += goes_left[i]
+        left_size = 0
+        for j in range(4):
+            sums[j] = 0
+        for i in range((node.size + 3) // 4):
+            for j in range(4):
+                sums[j] += y[4 * i + j] * <int>goes_left[4 * i + j]
+                left_size += goes_left[4 * i + j]
+        left = (sums[0] + sums[1]) + (sums[2] + sums[3])
         score = max(gain(left, node.total - left, left_size, node.size, unsplit), 0.0)
         if score > best.score or best.column < 0:
             best.column, best.score, best.threshold = cut.column, score, cut.value
