@@ -9,6 +9,7 @@ from flarerf.cli.build import build
 from flarerf.cli.evaluate import evaluate
 from flarerf.cli.fit import fit
 from flarerf.cli.predict import predict
+from flarerf.cli.profile import profile
 from flarerf.cli.reproduce import reproduce
 from flarerf.errors import FlarerfError
 
@@ -18,6 +19,7 @@ app.command()(fit)
 app.command()(predict)
 app.command()(evaluate)
 app.command()(build)
+app.command()(profile)
 
 
 @app.callback()
