@@ -118,7 +118,7 @@ def _tool_case(job: str, table: Table, options: dict[str, Any], **extras: Any) -
     return Case(job, table.x, table.y, 0, options, extras, tags=table.tags)
 
 
-@_kind(430)
+@_kind(410)
 def small(dice: Dice) -> Case:
     return _forest_case(dice, _small_table(dice), dice.one_of(1, 2, 4, 7, 12))
 
@@ -148,6 +148,32 @@ def tied_and_inexact(dice: Dice) -> Case:
     classes, rows = dice.one_of(2, 3, 4, 7, 12), dice.one_of(60, 200, 400, 1200)
     table = random_table(dice, rows, 6, classes, tag="heavy ties, inexact class weights", most_values=5)
     return _forest_case(dice, table, 4, classwt=dice.random_sample(classes) + 0.05)
+
+
+@_kind(5)
+def equal_shares(dice: Dice) -> Case:
+    """Inexact weights part two levels with the same mix of classes by one ulp, which can empty a leaf."""
+    mix = [0] * dice.between(1, 3) + [1] * dice.between(1, 3)
+    codes = np.repeat([0, 1], [len(mix), len(mix) * dice.between(2, 9)])
+    levels = [f"v{level}" for level in range(12)]
+    x, new = (pd.DataFrame({"x1": pd.Categorical.from_codes(part, levels)}) for part in (codes, range(12)))
+    x, new = x.assign(x2=np.arange(len(x))), new.assign(x2=0)  # without it, R could hang
+    y = pd.Categorical.from_codes(np.resize(mix, len(x)), ["c0", "c1"])
+    options = {"ntree": 3, "replace": False, "sampsize": len(x), "nodesize": len(x)}
+    options["classwt"] = dice.randint(1, 20, 2)
+    return Case("random_forest", x, y, 0, options, {"new": new}, tags=("levels of equal class shares",))
+
+
+@_kind(15)
+def many_levels(dice: Dice) -> Case:
+    rows, levels = dice.one_of(60, 200, 500), dice.between(11, 53)
+    table = random_table(
+        dice, rows, 2, 2, tag="two classes, many levels, inexact class weights", most_values=3
+    )
+    codes = dice.randint(0, levels, rows)
+    x = table.x.assign(x3=pd.Categorical.from_codes(codes, [f"v{level}" for level in range(levels)]))
+    table = replace(table, x=x, new=x[:9], new_y=table.y[:9])
+    return _forest_case(dice, table, 5, classwt=dice.random_sample(2) + 0.05)
 
 
 @_kind(30)

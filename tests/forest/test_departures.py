@@ -37,6 +37,16 @@ def test_a_threshold_separates_values_whose_midpoint_does_not(pair, y):
     assert list(forest.predict(x)) == y
 
 
+def test_a_row_in_an_empty_leaf_gets_the_parents_heaviest_class():
+    # Both levels hold the same mix. With this seed, R leaves the left daughter without a class.
+    x = pd.DataFrame({"kind": pd.Categorical([0] * 4 + [1] * 16, range(12))})
+    options = {"replace": False, "sampsize": 20, "nodesize": 20, "classwt": [7, 3]}
+    forest = fr.random_forest(x, list("pppq") * 5, ntree=1, seed=110609850, **options)
+    unseen = pd.DataFrame({"kind": [5]})
+    assert (forest.predict_nodes(x) == 3).all() and forest.predict_nodes(unseen) == 2
+    assert forest.predict(unseen)[0] == "p"
+
+
 def test_text_keeps_its_training_levels():
     x = pd.DataFrame({"kind": list("pqr") * 10})
     forest = fr.random_forest(x, list("ABA") * 10, ntree=9, seed=1)
