@@ -81,7 +81,8 @@ def _from_r(value: Any) -> Any:
     if isinstance(value, r.ListSexpVector):
         items = dict(zip(value.do_slot("names"), map(_from_r, value), strict=True))
         return pd.DataFrame(items) if "data.frame" in kinds else items
-    numbers = np.array(r.baseenv["as.double"](r.baseenv["unclass"](value)).memoryview())
+    # Not through memoryview(), which in rpy2 3.5 miscounts references until Python crashes.
+    numbers = np.array(r.baseenv["as.double"](r.baseenv["unclass"](value)), np.float64)
     if "factor" in kinds:
         codes = np.nan_to_num(numbers).astype(int) - 1
         return pd.Categorical.from_codes(codes, list(value.do_slot("levels")), "ordered" in kinds)
