@@ -13,7 +13,7 @@ from flarerf.tables import read_table, require_column
 from validation.case import Case
 
 _WORDS = {"TRUE": True, "true": True, "FALSE": False, "false": False}
-_NOT_IN_R = ("seed", "task", "streams", "threads", "progress", "keep_forest", "xtest", "ytest")
+_NOT_IN_R = ("seed", "task", "streams", "splits", "threads", "progress", "keep_forest", "xtest", "ytest")
 
 
 def own_case(
@@ -36,6 +36,8 @@ def own_case(
     for name, groups in [("classwt", y), ("cutoff", y), ("sampsize", options.get("strata", y))]:
         if isinstance(options.get(name), dict) and isinstance(groups, pd.Categorical):
             options[name] = per_label(name, options[name], groups.categories)
+    if isinstance(y, pd.Categorical):  # R prints labels by its locale, and the summaries are compared
+        y = y.rename_categories([f"class{at + 1}" for at in range(len(y.categories))])
     return Case("random_forest", x, y, seed, options, {"new": x})
 
 

@@ -55,7 +55,9 @@ def test_each_vector_path_is_really_used(path):
 
 
 def test_a_users_table_is_compared(tmp_path):
-    table = CASE.x.assign(label=CASE.y, weight=CASE.x["x1"] + 1)
+    table = CASE.x.assign(
+        label=CASE.y.rename_categories(["groß", "klein", "大", "x y"]), weight=CASE.x["x1"] + 1
+    )
     table.assign(site=np.resize(["north", "South", "east"], len(table))).to_csv(
         tmp_path / "mine.csv", index=False
     )
