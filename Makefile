@@ -12,7 +12,7 @@ R_ENV ?= .r-env
 R_PACKAGES := python=3.12 pip rpy2 r-base=4.5 r-randomforest r-caret r-e1071 r-mlbench
 R_PYTHON := env -u R_HOME PATH="$(abspath $(R_ENV))/bin:$$PATH" OPENBLAS_NUM_THREADS=1 $(R_ENV)/bin/python
 
-.PHONY: reproduce test lint validate validate-long validate-table validate-record install clean
+.PHONY: reproduce test lint sanitize validate validate-long validate-table validate-record install clean
 
 reproduce: install
 	$(BIN)/flarerf reproduce $(ARGS)
@@ -25,6 +25,9 @@ lint: .venv/with-lint
 	$(BIN)/ruff format --check
 	PATH="$(BIN):$$PATH" cython-lint $(filter %.pyx %.pxd,$(CORE))
 	$(BIN)/mypy
+
+sanitize: .venv/with-test
+	.ci/sanitize $(ARGS)
 
 validate: $(R_ENV)/with-flarerf
 	$(R_PYTHON) -m validation cases $(ARGS)
