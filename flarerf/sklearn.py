@@ -52,6 +52,7 @@ class _Estimator(BaseEstimator):
     nodesize: int | None = None
     maxnodes: int | None = None
     importance: bool = False
+    splits: str = "best"
     streams: str = "single"
     random_state: Seed = None
     n_jobs: int | None = -1

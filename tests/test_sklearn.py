@@ -30,7 +30,8 @@ def test_column_names_are_checked(estimator):
 
 @pytest.mark.parametrize("y", [LABELS, LABELS.astype(str), LABELS.cat.codes, NUMBERS, NUMBERS > 0.5])
 @pytest.mark.parametrize(
-    "options", [{}, {"mtry": 2, "nodesize": 3, "importance": True, "streams": "per-tree"}]
+    "options",
+    [{}, {"splits": "random"}, {"mtry": 2, "nodesize": 3, "importance": True, "streams": "per-tree"}],
 )
 def test_a_seed_grows_the_trees_of_random_forest(y, options):
     kind, task = (

@@ -2,6 +2,7 @@
 
 import sys
 import warnings
+from functools import cache, partial
 
 import typer
 
@@ -29,7 +30,8 @@ def describe() -> None:
 
 def main() -> None:
     """Run a command, turning bad input and failed file access into one line and exit status 1."""
-    warnings.showwarning = lambda message, *_, **__: typer.echo(f"warning: {message}", err=True)
+    say_once = cache(partial(typer.echo, err=True))  # each fold's forest may give the same warning
+    warnings.showwarning = lambda message, *_, **__: say_once(f"warning: {message}")
     try:
         app()
     except (FlarerfError, OSError, MemoryError) as error:

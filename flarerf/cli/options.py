@@ -26,6 +26,11 @@ class Streams(StrEnum):
     per_tree = "per-tree"
 
 
+class Splits(StrEnum):
+    best = "best"
+    random = "random"
+
+
 def _column(text: str, *names: str, metavar: str | None = "COLUMNS") -> Any:
     return typer.Option(*names, help=text, metavar=metavar, rich_help_panel="Columns")
 
@@ -70,6 +75,7 @@ class Growth:
     importance: Annotated[bool, forest_option("Measure permutation importance.", "--importance")] = False
     n_perm: Annotated[int, forest_option("Shuffles per column and tree, in regression.")] = 1
     corr_bias: Annotated[bool, forest_option("Correct a regression's bias.", "--corr-bias")] = False
+    splits: Annotated[Splits, forest_option("'random' grows extremely randomised trees.")] = Splits.best
     streams: Annotated[Streams, forest_option("'per-tree' uses every core; 'single' equals R.")] = (
         Streams.single
     )

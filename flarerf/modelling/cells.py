@@ -8,7 +8,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from flarerf.errors import InputError
-from flarerf.tables import require_column
+from flarerf.tables import read_header, require_column
 
 # A date that was asked for as a predictor carries this in its name, so that a model tells how to read it.
 DAYS = " (days since 1970)"
@@ -20,6 +20,13 @@ def as_days(dates: pd.Series) -> pd.Series:
 
 def place(path: Path, row: int, column: str) -> str:
     return f"{path}: data row {row + 1}, column {column!r}"
+
+
+def header_of(path: Path) -> list[str]:
+    """The names in a table that will be read again for its cells."""
+    if path.is_fifo():
+        raise InputError(f"{path} is a pipe, which can be read only once; save the table to a file")
+    return read_header(path)
 
 
 def own_names(path: Path, header: list[str], wanted: Iterable[str]) -> list[str]:

@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Callable, Mapping, Sequence
-from concurrent.futures import CancelledError, ThreadPoolExecutor
+from concurrent.futures import CancelledError
 from dataclasses import asdict, dataclass
 from typing import Any
 
@@ -16,6 +16,7 @@ from flarerf.evaluation.holdout import coded_like, fit_rows
 from flarerf.evaluation.runner import run_jobs
 from flarerf.forest.checks import MAX_INTEGER, require_memory, thread_count, whole_number
 from flarerf.forest.stream import RRandom
+from flarerf.forest.threads import thread_pool
 from flarerf.modelling.fitting import overall_importance
 from flarerf.modelling.training import Training
 
@@ -89,7 +90,7 @@ def cross_validate(
         return _test(training, splits[number], {**options, **own})
 
     jobs = {str(number): number for number in range(len(splits))}
-    with ThreadPoolExecutor(thread_count(threads)) as pool:
+    with thread_pool(thread_count(threads)) as pool:
         try:
             return list(run_jobs(work, training, jobs, workers=pool).values())
         finally:

@@ -12,8 +12,8 @@ from flarerf.errors import InputError
 from flarerf.forest.checks import listed
 from flarerf.forest.model import Forest
 from flarerf.forest.predictors import Predictors, Schema
-from flarerf.modelling.cells import DAYS, as_days, complete_rows, own_names, place
-from flarerf.tables import read_header, read_table
+from flarerf.modelling.cells import DAYS, as_days, complete_rows, header_of, own_names, place
+from flarerf.tables import read_table
 from flarerf.tables.cells import MISSING
 
 
@@ -42,7 +42,7 @@ def predict_table(
     answers = answers.set_axis(np.flatnonzero(complete)).reindex(table.index)
     if keep is not None and not keep:
         return answers
-    header = read_header(path)
+    header = header_of(path)
     kept = header if keep is None else own_names(path, header, keep)
     if clash := answers.columns.intersection(kept).tolist():
         raise InputError(f"{path}: column {listed(clash)} cannot be kept, as the answers have that name")
@@ -55,7 +55,7 @@ def proba_name(label: Any) -> str:
 
 def _read_predictors(path: Path, schema: Schema) -> pd.DataFrame:
     """The forest's columns in its order, each read as the kind of value that it was trained on."""
-    wanted = list(map(str, schema.names)) if schema.named else read_header(path)
+    wanted = list(map(str, schema.names)) if schema.named else header_of(path)
     if len(wanted) != len(schema.names):
         raise InputError(
             f"{path} has {len(wanted)} columns, but the forest has {len(schema.names)}, without names"

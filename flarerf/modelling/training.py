@@ -15,8 +15,8 @@ from flarerf.errors import InputError
 from flarerf.forest.predictors import MAX_LEVELS, Predictors, as_predictors
 from flarerf.forest.response import Response, encode_response
 from flarerf.modelling import roles
-from flarerf.modelling.cells import DAYS, as_days, complete_rows, own_names, place
-from flarerf.tables import looks_like_dates, read_header, read_table
+from flarerf.modelling.cells import DAYS, as_days, complete_rows, header_of, own_names, place
+from flarerf.tables import looks_like_dates, read_table
 
 _GOES_CLASS = r"N|[ABCMX] ?(\d+([.,]\d*)?)?"
 _WITH_UNIT = r"[-+]?[$€£] ?[-+]?\d[\d.,]*|[-+]?\d[\d.,]*( ?[%$€£]| [^\d ]{1,4})"
@@ -50,7 +50,7 @@ def read_training(
     drop_missing: bool = False,
 ) -> Training:
     """The arguments are the options of `flarerf fit`, which docs/commands.md explains."""
-    header = read_header(path)
+    header = header_of(path)
     only, added, removed, factors = (
         own_names(path, header, names) for names in (columns, include, exclude, factors)
     )
@@ -174,9 +174,10 @@ def _labels(path: Path, column: pd.Series, as_typed: bool) -> pd.Categorical:
     gists = levels.map(_gist)
     if not as_typed and gists.has_duplicates:
         first, second = levels[gists == gists[gists.duplicated()][0]][:2]
+        spell = ascii if unicodedata.normalize("NFC", first) == unicodedata.normalize("NFC", second) else repr
         raise InputError(
-            f"{path}: column {column.name!r} has both {first!r} and {second!r}; spell them alike, "
-            "or name the column in --factor if they differ"
+            f"{path}: column {column.name!r} has both {spell(first)} and {spell(second)}; "
+            "spell them alike, or name the column in --factor if they differ"
         )
     numbers = pd.to_numeric(pd.Series(levels), errors="coerce")
     if isinstance(column.dtype, pd.CategoricalDtype) or numbers.hasnans:

@@ -1,4 +1,5 @@
 import json
+import os
 import subprocess
 import sys
 from pathlib import Path
@@ -25,6 +26,7 @@ def assert_saved(expected):
     ("flags", "options"),
     [
         ("", {}),
+        ("--splits random", {"splits": "random"}),
         (
             "--mtry 2 --nodesize 3 --maxnodes 4 --no-replace",
             {"mtry": 2, "nodesize": 3, "maxnodes": 4, "replace": False},
@@ -216,6 +218,11 @@ def test_an_unusable_table_is_refused(flarerf, plants, change, message):
 )
 def test_a_bad_option_is_named(flarerf, plants, flags, message):
     assert message in flarerf.refuses(f"{FIT} {flags}")
+
+
+def test_a_pipe_is_refused_by_name(flarerf):
+    os.mkfifo("plants.csv")
+    assert "is a pipe" in flarerf.refuses(FIT)
 
 
 def test_the_real_command_prints_single_lines_and_no_traceback(plants, tmp_path):

@@ -88,6 +88,12 @@ def test_a_forest_from_an_array_takes_columns_in_order(flarerf, plants):
     assert "has 4 columns, but the forest has 2" in flarerf.refuses("predict model.frf plants.csv")
 
 
+def test_a_forest_from_r_gives_rs_votes(flarerf):
+    folder = Path(__file__).parents[1] / "recorded" / "rds"
+    printed = rows(flarerf.succeeds("predict --proba", folder / "xy.rds", folder / "rows.csv"))
+    assert [float(row["proba_sí"]) for row in printed] == list(pd.read_csv(folder / "votes.csv")["xy"] / 6)
+
+
 def test_labels_do_not_become_formulas(flarerf, plants):
     fr.random_forest(plants[["height"]], np.where(plants["height"] > 0.5, "=1+1", "@x"), ntree=3).save(
         "model.frf"

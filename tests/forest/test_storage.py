@@ -41,6 +41,7 @@ FORESTS = {
     "regression": fr.random_forest(X, NUMBERS, ytest=NUMBERS[:7], n_perm=2, **EVERYTHING),
     "corrected": fr.random_forest(X, NUMBERS, ntree=30, corr_bias=True, seed=1),
     "combined": fr.combine(*(fr.random_forest(X, LABELS, ntree=3, importance=True, seed=n) for n in (1, 2))),
+    "random cuts": fr.random_forest(X, LABELS, ntree=3, splits="random", seed=1),
     "unsupervised": fr.random_forest(X, ntree=3, seed=fr.RRandom(2, sample_kind="rounding")),
     "array": fr.random_forest(X[["size"]].to_numpy(), NUMBERS > 0.5, ntree=3, streams="per-tree"),
     "no trees": fr.random_forest(X, NUMBERS, ntree=3, keep_forest=False, xtest=X[:0], seed=1),

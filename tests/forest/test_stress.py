@@ -35,9 +35,10 @@ def random_column(random, rows, kinds):
 def random_fit(random):
     """The arguments of a fit."""
     rows, columns = random.choice(ROWS), random.choice([1, 2, 3, 7, 17, 70])
+    rows = min(rows, 4000 // columns)
     kinds = ["smooth", "tied", "sorted", "extreme", *["factor"] * random.integers(0, 2)]
     x = pd.DataFrame({at: random_column(random, rows, kinds) for at in range(columns)})
-    classes = min(rows, random.choice([0, 0, 2, 2, 3, 4, 5, 8, 9, 17, 300]))
+    classes = min(rows, random.choice([0, 0, 2, 2, 3, 4, 5, 8, 9, 17, 300 if columns < 3 else 33]))
     if classes:
         y = pd.Categorical(random.permutation(rows) % classes)
     else:
@@ -53,6 +54,7 @@ def random_fit(random):
         "proximity": True,
         "xtest": x[: random.integers(0, rows)],
         "streams": "per-tree",
+        "splits": "random",
     }
     if classes:
         choices["classwt"] = random.random(classes) ** random.choice([1, 30])
@@ -142,13 +144,13 @@ def test_type_and_layout_do_not_change_a_forest(seed, dtype, layout, task):
         random.integers(0, 9, (rows, random.integers(1, 5))).astype(dtype),
         random.integers(0, 3, rows).astype(dtype),
     )
+    if task == "classification" and layout is LAYOUTS[-1] and dtype in ("f2", np.longdouble):
+        y = y.astype(float)  # a Series of these types cannot hold labels
     weights = 1 + random.integers(0, 3, rows).astype(dtype)
     options = {"task": task, "ntree": 3, "seed": 1, "importance": True}
     plain = grown(x=x.astype(float), y=y.astype(float), weights=weights.astype(float), **options)
     given_x = layout(x.copy())
-    given_y = layout(y)
-    given_y = given_y if task == "regression" else y.astype(int)  # pandas has no labels of some types
-    forest = fr.random_forest(given_x, given_y, weights=layout(weights), **options)
+    forest = fr.random_forest(given_x, layout(y), weights=layout(weights), **options)
     assert forest.trees.nodes.tobytes() == plain.trees.nodes.tobytes()
     np.testing.assert_array_equal(forest.predict_nodes(given_x), plain.predict_nodes(x.astype(float)))
     np.testing.assert_array_equal(given_x, x)

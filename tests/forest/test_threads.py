@@ -31,6 +31,7 @@ def contents(forest):
         {"y": LABELS, "weights": NUMBERS, "replace": False, "keep_inbag": True},
         {"y": NUMBERS, "local_imp": True, "n_perm": 2, "xtest": X[:50]},
         {"y": NUMBERS, "weights": NUMBERS, "replace": False},
+        {"y": LABELS, "splits": "random"},
         {"y": None},
     ],
     ids=" ".join,

@@ -3,13 +3,13 @@
 import struct
 import zlib
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
 from typing import Any, BinaryIO
 
 import pyarrow as pa
 
 from flarerf.errors import InputError
 from flarerf.forest.checks import require_memory
+from flarerf.forest.threads import thread_pool
 
 MAGIC = b"\x89flarerf"
 FORMAT_VERSION = 1
@@ -33,7 +33,7 @@ def write_parts(file: BinaryIO, parts: Sequence[memoryview]) -> None:
         return pa.Codec("zstd", 1).compress(piece, asbytes=True)
 
     body = [_COUNT.pack(len(parts))]
-    with ThreadPoolExecutor(pa.cpu_count()) as pool:
+    with thread_pool(pa.cpu_count()) as pool:
         for part in parts:
             pieces = [part[start : start + _FRAME_BYTES] for start in range(0, len(part), _FRAME_BYTES)]
             frames = list(pool.map(pack, pieces) if len(pieces) > 1 else map(pack, pieces))
