@@ -8,8 +8,11 @@ from typing import Any
 
 _NAMES_BY_MODULE = {
     "errors": ["FlarerfError", "InputError"],
+    "evaluation.bootstrap": ["bootstrap_interval"],
+    "evaluation.chances": ["brier_skill", "plot_reliability", "reliability", "roc_area"],
     "evaluation.checkpoint": ["Checkpoint"],
     "evaluation.folds": ["create_folds", "create_multi_folds"],
+    "evaluation.groups": ["group_folds", "time_splits"],
     "evaluation.representative": ["representative_tree"],
     "evaluation.runner": ["run_jobs"],
     "evaluation.scores": ["confusion_matrix", "skill_scores"],

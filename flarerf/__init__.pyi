@@ -4,9 +4,16 @@ from typing import Any
 
 from flarerf.errors import FlarerfError as FlarerfError
 from flarerf.errors import InputError as InputError
+from flarerf.evaluation.bootstrap import bootstrap_interval as bootstrap_interval
+from flarerf.evaluation.chances import brier_skill as brier_skill
+from flarerf.evaluation.chances import plot_reliability as plot_reliability
+from flarerf.evaluation.chances import reliability as reliability
+from flarerf.evaluation.chances import roc_area as roc_area
 from flarerf.evaluation.checkpoint import Checkpoint as Checkpoint
 from flarerf.evaluation.folds import create_folds as create_folds
 from flarerf.evaluation.folds import create_multi_folds as create_multi_folds
+from flarerf.evaluation.groups import group_folds as group_folds
+from flarerf.evaluation.groups import time_splits as time_splits
 from flarerf.evaluation.representative import representative_tree as representative_tree
 from flarerf.evaluation.runner import run_jobs as run_jobs
 from flarerf.evaluation.scores import confusion_matrix as confusion_matrix

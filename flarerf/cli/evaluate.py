@@ -1,7 +1,8 @@
 """`flarerf evaluate`: cross-validate forests on a table."""
 
+from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -19,16 +20,39 @@ if TYPE_CHECKING:
     from flarerf.modelling.assessment import Assessment
 
 
+def _option(text: str, *names: str, metavar: str | None = None) -> Any:
+    return typer.Option(*names, help=text, metavar=metavar, rich_help_panel="Folds")
+
+
+@dataclass
+class Testing:
+    """The arguments of `draw_design`."""
+
+    folds: Annotated[int, _option("Folds, balanced by class or by quantile; or test periods.")] = 10
+    repeats: Annotated[int, _option("How often to draw folds and forests anew.")] = 1
+    group: Annotated[
+        list[str] | None,
+        _option(
+            "Keep rows that share a value on one side. By default, regions and patches.", metavar="COLUMNS"
+        ),
+    ] = None
+    no_group: Annotated[bool, _option("Let a region lie on both sides.", "--no-group")] = False
+    time: Annotated[str | None, _option("Train on earlier rows, and test on later.", metavar="COLUMN")] = None
+    test_from: Annotated[list[str] | None, _option("Where a test period begins.", metavar="DATE")] = None
+
+
 @with_groups
 def evaluate(
     table: Table,
     selection: Columns,
     growth: Growth,
+    testing: Testing,
     out: Annotated[
         Path | None, typer.Option("--out", "-o", metavar="DIR", help="Write a report with plots here.")
     ] = None,
-    folds: Annotated[int, typer.Option(help="Folds, balanced by class or by quantile.")] = 10,
-    repeats: Annotated[int, typer.Option(help="How often to draw the folds anew.")] = 1,
+    resamples: Annotated[
+        int, typer.Option(min=0, max=10**6, help="Of the bootstrap; 0 for no intervals.")
+    ] = 1000,
     seed: Seed = None,
     threads: Threads = None,
     as_json: AsJson = False,
@@ -39,8 +63,9 @@ def evaluate(
     from flarerf.forest.checks import MAX_INTEGER
     from flarerf.forest.stream import RRandom
     from flarerf.modelling.assessment import Assessment
-    from flarerf.modelling.crossvalidation import cross_validate, random_splits
+    from flarerf.modelling.crossvalidation import cross_validate
     from flarerf.modelling.fitting import forest_options
+    from flarerf.modelling.splitting import draw_design
     from flarerf.modelling.training import read_training
 
     files = [out / name for name in ("report.html", "results.json", "predictions.csv")] if out else []
@@ -49,12 +74,17 @@ def evaluate(
     training = read_training(table, **given(selection))
     seed = secrets.randbelow(MAX_INTEGER) if seed is None else seed
     stream, options = RRandom(seed), forest_options(training, given(growth))
-    splits = random_splits(training, folds, repeats, stream)
-    with tree_progress(len(splits) * growth.ntree) as update:
+    design = draw_design(training, stream, **given(testing))
+    with tree_progress(len(design.splits) * growth.ntree) as update:
         outcomes = cross_validate(
-            training, splits, options, stream, threads=threads, advance=lambda trees: update(advance=trees)
+            training,
+            design.splits,
+            options,
+            stream,
+            threads=threads,
+            advance=lambda trees: update(advance=trees),
         )
-    assessment = Assessment(training, outcomes, seed)
+    assessment = Assessment(training, design, outcomes, seed, resamples)
     if as_json:
         print_json(assessment.describe())
     else:
@@ -67,25 +97,11 @@ def evaluate(
 
 
 def _print_scores(assessment: "Assessment") -> None:
-    from flarerf.modelling.assessment import SCORE_NAMES
-    from flarerf.modelling.wording import number, training_lines
+    from flarerf.modelling.wording import design_line, score_tables, training_lines
 
-    repeats = len(assessment.repeats)
-    typer.echo("\n".join(training_lines(assessment.training)))
-    typer.echo(
-        f"Folds: {assessment.folds}"
-        + f", drawn {repeats} times" * (repeats > 1)
-        + f", seed {assessment.seed}"
-    )
-    scores = assessment.scores.set_axis(["Forest", "SD", "Baseline"], axis="columns").rename(
-        index=SCORE_NAMES
-    )
-    tables = {"Score": scores if repeats > 1 else scores.drop(columns="SD")}
-    classes = assessment.training.y.classes
-    if classes is not None:
-        tables["Class"] = assessment.by_class.rename(columns=SCORE_NAMES)
-    for corner, table in tables.items():
-        print_table([corner, *table], ([name, *map(number, row)] for name, row in table.iterrows()))
-    if classes is not None:
+    typer.echo("\n".join([*training_lines(assessment.training), design_line(assessment)]))
+    for headings, *rows in score_tables(assessment):
+        print_table(headings, rows)
+    if (classes := assessment.training.y.classes) is not None:
         print_confusion(classes.tolist(), assessment.confusion)
     print_importance(assessment.importance)

@@ -29,16 +29,14 @@ def create_folds(
     rows, k = len(response), whole_number("k", k)
     fold_of = np.arange(rows)
     if k < rows:
-        for members in rows_by_code(_strata(response, k)):
+        for members in rows_by_code(strata_of(response, k)):
             rounds, rest = divmod(len(members), k)
             deck = np.append(np.tile(np.arange(k), rounds), stream.sample(k, rest))
             fold_of[members] = deck[stream.sample(len(deck))] if rounds else deck
     folds = rows_by_code(fold_of)
     if len(folds) < k < rows:
         warnings.warn(f"only {len(folds)} of the {k} folds got rows, as the classes are small", stacklevel=2)
-    return (
-        [np.delete(np.arange(rows), fold) for fold in folds] if flag("return_train", return_train) else folds
-    )
+    return training_rows(folds) if flag("return_train", return_train) else folds
 
 
 def create_multi_folds(
@@ -50,13 +48,19 @@ def create_multi_folds(
     return [train for _ in repeats for train in create_folds(response, k, return_train=True, seed=stream)]
 
 
+def training_rows(folds: list[Rows]) -> list[Rows]:
+    """For each of the folds, the rows of all the others."""
+    every = np.arange(sum(map(len, folds)))
+    return [np.delete(every, fold) for fold in folds]
+
+
 def rows_by_code(codes: NDArray[Any]) -> list[Rows]:
     """The rows of each code that occurs, in the order of the codes."""
     order = np.argsort(codes, kind="stable")
     return np.split(order, np.flatnonzero(np.diff(codes[order])) + 1)
 
 
-def _strata(y: Response, k: int) -> NDArray[Any]:
+def strata_of(y: Response, k: int) -> NDArray[Any]:
     """Each row's stratum, numbered as caret visits them: in the byte order of their labels as text."""
     if y.classes is None:
         breaks = _quantile_breaks(y.values, min(max(len(y) // k, 2), 5))

@@ -44,16 +44,18 @@ def class_scores(confusions: ArrayLike) -> dict[str, NDArray[np.float64]]:
     observed, predicted = counts.sum(axis=-1), counts.sum(axis=-2)
     total = observed.sum(axis=-1, keepdims=True)
     false_alarms, misses = predicted - hits, observed - hits
+    expected_errors = observed * (total - predicted) + predicted * (total - observed)  # times the total
     with np.errstate(invalid="ignore"):
         return {
             "recall": hits / observed,
             "precision": hits / predicted,
             "accuracy": (total - false_alarms - misses) / total,
             "tss": hits / observed - false_alarms / (total - observed),
+            "hss": 2 * (hits * total - observed * predicted) / expected_errors,
         }
 
 
 def skill_scores(observed: ArrayLike, predicted: ArrayLike) -> pd.DataFrame:
-    """Recall, precision, accuracy and the true skill statistic (TSS), with one row per class."""
+    """Each class's recall, precision, accuracy, true skill statistic (TSS) and Heidke skill score (HSS)."""
     confusion = confusion_matrix(observed, predicted)
     return pd.DataFrame(class_scores(confusion), index=confusion.index.rename("class"))

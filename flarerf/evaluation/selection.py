@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from flarerf.errors import InputError
 from flarerf.evaluation.folds import rows_by_code
+from flarerf.evaluation.groups import group_folds
 from flarerf.evaluation.holdout import coded_like, encode_table, fit_rows, refuse_options
 from flarerf.forest.arithmetic import r_mean
 from flarerf.forest.checks import flag, is_number, one_of, whole_number
@@ -37,6 +38,7 @@ def rfcv(
     y: Any,
     *,
     cv_fold: int = 5,
+    groups: Any = None,
     scale: str = "log",
     step: float = 0.5,
     mtry: Callable[[int], float] = math.isqrt,
@@ -49,6 +51,7 @@ def rfcv(
 
     Args:
         cv_fold: The number of folds.
+        groups: A label per row, such as its region. The folds are then `group_folds`, which R lacks.
         scale: "log" keeps the share `step` of the columns each time; "step" adds the negative `step`.
         mtry: A function from a number of columns to the `mtry` for it.
         recursive: Rank the columns again at every step. R's own option keeps the wrong ones.
@@ -61,7 +64,13 @@ def rfcv(
     names, stream, recursive = table.schema.names, as_stream(seed), flag("recursive", recursive)
     counts = _column_counts(len(names), scale, step)
     cv_fold = whole_number("cv_fold", cv_fold, lowest=2, highest=max(2, len(table)))
-    fold_of = _deal_folds(response, cv_fold, stream)
+    if groups is None:
+        fold_of = _deal_folds(response, cv_fold, stream)
+    else:
+        folds = group_folds(response, groups, cv_fold, seed=stream)
+        fold_of, cv_fold = np.empty(len(table), np.int64), len(folds)
+        for fold, rows in enumerate(folds):
+            fold_of[rows] = fold
 
     answers = {count: np.empty_like(response.values) for count in counts}
     columns: dict[int, list[list[Any]]] = {count: [] for count in counts}

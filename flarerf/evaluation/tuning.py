@@ -11,6 +11,8 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from flarerf.errors import InputError
+from flarerf.evaluation.folds import training_rows
+from flarerf.evaluation.groups import group_folds
 from flarerf.evaluation.holdout import encode_table, fit_rows, predict_rows, refuse_options
 from flarerf.forest.arithmetic import r_mean, r_sum, r_variance
 from flarerf.forest.checks import flag, whole_number
@@ -38,6 +40,7 @@ def tune(
     *,
     ranges: Mapping[str, Any] | None = None,
     cross: int = 10,
+    groups: Any = None,
     best_model: bool = True,
     task: str | None = None,
     seed: int | RRandom | None = None,
@@ -48,6 +51,7 @@ def tune(
     Args:
         ranges: Options and the values to try, as in R. Needed for options whose values are lists themselves.
         cross: The number of folds, which all combinations share.
+        groups: A label per row, such as its region. The folds are then `group_folds`, which R lacks.
         best_model: Whether to make that last fit.
         options: For `random_forest`. Lists are searched, the first option varying fastest.
     """
@@ -56,7 +60,11 @@ def tune(
     refuse_options(grid | fixed, "xtest", "ytest", "keep_forest", "seed", "task")
     cross = whole_number("cross", cross, lowest=2, highest=max(2, len(table)))
     stream, refit = as_stream(seed), flag("best_model", best_model)
-    folds = _draw_folds(len(table), cross, stream)
+    if groups is None:
+        folds = _draw_folds(len(table), cross, stream)
+    else:
+        tests = group_folds(response, groups, cross, seed=stream)
+        folds = list(zip(training_rows(tests), tests, strict=True))
     settings = [
         dict(zip(grid, values[::-1], strict=True)) for values in itertools.product(*reversed(grid.values()))
     ]

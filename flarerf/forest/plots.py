@@ -20,7 +20,7 @@ def plot_error(forest: Forest, *, ax: Axes | None = None) -> Axes:
     """The out-of-bag error after each tree, overall and by class, and dashed the test set's."""
     if forest.out_of_bag.errors is None:
         raise InputError("an unsupervised or combined forest has no error curve")
-    ax, lines, labels = _axis(ax), [], []
+    ax, lines, labels = axis_or_new(ax), [], []
     for tally, style in [(forest.out_of_bag, "-"), (forest.test, "--")]:
         if tally is None or tally.errors is None:
             continue
@@ -50,7 +50,7 @@ def plot_importance(
     values = forest.importance(type=type, which_class=which_class, scale=scale).iloc[:, 0]
     if flag("sort", sort):
         values = values.sort_values(ascending=False, kind="stable").iloc[: whole_number("n_var", n_var)]
-    ax, places = _axis(ax), np.arange(len(values))[::-1]
+    ax, places = axis_or_new(ax), np.arange(len(values))[::-1]
     ax.plot(values.to_numpy(), places, "o")
     ax.set_yticks(places, [_plain(name) for name in values.index])
     ax.grid(axis="y", linestyle=":")
@@ -82,7 +82,7 @@ def plot_partial_dependence(
     """`partial_dependence`, with its `options`: bars for a factor, else a line over a rug of deciles."""
     values = partial_dependence(forest, pred_data, x_var, which_class, **options)
     position = forest.schema.names.tolist().index(x_var)
-    ax, factor = _axis(ax), forest.schema.factors.get(position)
+    ax, factor = axis_or_new(ax), forest.schema.factors.get(position)
     if factor and not factor.ordered:
         ax.bar(
             np.arange(len(values)), values.to_numpy(), tick_label=[_plain(level) for level in values.index]
@@ -112,7 +112,7 @@ def plot_mds(forest: Forest, fac: Any = None, *, ax: Axes | None = None) -> Axes
     return ax
 
 
-def _axis(ax: Axes | None) -> Axes:
+def axis_or_new(ax: Axes | None) -> Axes:
     if ax is not None:
         return ax
     from matplotlib import pyplot
@@ -129,7 +129,7 @@ def _scatter_by_class(ax: Axes | None, across: Any, up: Any, labels: Any) -> Axe
     groups = None if labels is None else encode_response(labels, "classification", "fac")
     if groups is not None and len(groups) != len(up):
         raise InputError(f"fac has {len(groups)} values, but the forest has {len(up)} rows")
-    ax = _axis(ax)
+    ax = axis_or_new(ax)
     if groups is None or groups.classes is None:
         ax.scatter(across, up, s=12)
         return ax

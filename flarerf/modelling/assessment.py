@@ -1,5 +1,6 @@
 """The scores and tables that follow from the outcomes of a cross-validation."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import groupby
@@ -9,24 +10,15 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from flarerf.evaluation.scores import class_scores, count_confusions
+from flarerf.evaluation.bootstrap import bootstrap_interval
+from flarerf.evaluation.folds import Rows
 from flarerf.forest.response import Response
 from flarerf.modelling.crossvalidation import Outcome
 from flarerf.modelling.fitting import describe_training
 from flarerf.modelling.prediction import proba_name
+from flarerf.modelling.scoring import Answers
+from flarerf.modelling.splitting import Design
 from flarerf.modelling.training import Training
-
-SCORE_NAMES = {
-    "accuracy": "Accuracy",
-    "balanced_accuracy": "Balanced accuracy",
-    "mean_tss": "Mean TSS",
-    "rmse": "Root mean squared error",
-    "mae": "Mean absolute error",
-    "r2": "R²",
-    "recall": "Recall",
-    "precision": "Precision",
-    "tss": "TSS",
-}
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,8 +26,10 @@ class Assessment:
     """Each repeat is scored on all of its test rows together, and the repeats are then averaged."""
 
     training: Training
+    design: Design
     outcomes: list[Outcome]
     seed: int
+    resamples: int  # of the bootstrap; 0 for no intervals
 
     @cached_property
     def repeats(self) -> list[list[Outcome]]:
@@ -46,26 +40,65 @@ class Assessment:
         return max(map(len, self.repeats))
 
     @cached_property
-    def scores(self) -> pd.DataFrame:
-        """Per score: its mean and SD over repeats, and the baseline's mean."""
-        ours, naive = (
-            pd.DataFrame([self.score(repeat, baseline=baseline) for repeat in self.repeats])
-            for baseline in (False, True)
-        )
-        return pd.DataFrame({"mean": ours.mean(), "sd": ours.std(), "baseline": naive.mean()})
+    def tested_rows(self) -> Rows:
+        """The same in every repeat."""
+        return np.sort(np.concatenate([outcome.split.test for outcome in self.repeats[0]]))
 
     @cached_property
-    def confusion(self) -> NDArray[np.float64]:
-        """The mean counts of a repeat, with observed classes down."""
-        return self._confusion(self.outcomes, baseline=False) / len(self.repeats)
+    def answers(self) -> list[Answers]:
+        """Each repeat's, for `tested_rows`."""
+        return [self.gather(repeat) for repeat in self.repeats]
+
+    def gather(self, outcomes: Sequence[Outcome], *, baseline: bool = False) -> Answers:
+        """The forests' answers for their test rows, or the baseline's, in the table's order."""
+        rows = np.concatenate([outcome.split.test for outcome in outcomes])
+        order, sizes = np.argsort(rows), [len(outcome.split.test) for outcome in outcomes]
+        observed = self.training.y.values[rows[order]]
+        climatology = np.repeat([outcome.climatology for outcome in outcomes], sizes, axis=0)[order]
+        if baseline:
+            usual = np.repeat([outcome.baseline for outcome in outcomes], sizes)[order]
+            return Answers(observed, usual, climatology, climatology)
+        predicted = np.concatenate([outcome.predicted for outcome in outcomes])[order]
+        return Answers(observed, predicted, np.vstack([o.shares for o in outcomes])[order], climatology)
+
+    @cached_property
+    def scores(self) -> pd.DataFrame:
+        """Per score: its mean and SD over repeats, the mean's interval, and the baseline's mean."""
+        ours = pd.DataFrame([answers.scores()[0] for answers in self.answers])
+        naive = pd.DataFrame([self.gather(repeat, baseline=True).scores()[0] for repeat in self.repeats])
+        if "roc_area" in naive:
+            naive["roc_area"] = 0.5  # it ranks no row of a fold above another
+        low, high = self._intervals[:, : ours.shape[1]]
+        return pd.DataFrame(
+            {"mean": ours.mean(), "sd": ours.std(), "low": low, "high": high, "baseline": naive.mean()}
+        )
 
     @cached_property
     def by_class(self) -> pd.DataFrame:
         classes = self.training.y.classes
-        tables = [pd.DataFrame(class_scores(self._confusion(repeat, False))) for repeat in self.repeats]
-        return (
-            pd.concat(tables).groupby(level=0).mean().set_axis(pd.Index([] if classes is None else classes))
-        )
+        if classes is None:
+            return pd.DataFrame()
+        means = pd.concat([pd.DataFrame(answers.scores()[1]) for answers in self.answers]).groupby(level=0)
+        low, high = self._intervals[:, -len(classes) :]
+        return means.mean().assign(tss_low=low, tss_high=high).set_axis(classes)
+
+    @cached_property
+    def _intervals(self) -> NDArray[np.float64]:
+        """Of the overall scores, and then of each class's TSS."""
+
+        def mean_scores(rows: Rows) -> NDArray[np.float64]:
+            scores = (answers.scores(rows) for answers in self.answers)
+            return np.mean([[*overall.values(), *own.get("tss", ())] for overall, own in scores], axis=0)
+
+        groups = self.design.groups[self.tested_rows]
+        if not (self.resamples and np.ptp(groups)):
+            return np.full((2, len(mean_scores(np.arange(len(groups))))), np.nan)
+        return bootstrap_interval(mean_scores, groups, resamples=self.resamples, seed=self.seed)
+
+    @cached_property
+    def confusion(self) -> NDArray[np.float64]:
+        """The mean counts of a repeat, with observed classes down."""
+        return np.mean([answers.confusion() for answers in self.answers], axis=0)
 
     @cached_property
     def importance(self) -> pd.DataFrame:
@@ -76,50 +109,33 @@ class Assessment:
         mean = pd.concat(tables).groupby(level=0, sort=False).mean()
         return mean.sort_values(mean.columns[0], ascending=False, kind="stable")
 
-    def score(self, outcomes: list[Outcome], *, baseline: bool = False) -> dict[str, float]:
-        if self.training.y.classes is None:
-            observed, predicted = self.pairs(outcomes, baseline)
-            mse, variance = np.mean((predicted - observed) ** 2), observed.var()
-            r2 = 1 - mse / variance if np.ptp(observed) and variance else np.nan
-            return {"rmse": np.sqrt(mse), "mae": np.abs(predicted - observed).mean(), "r2": r2}
-        confusion = self._confusion(outcomes, baseline)
-        means = pd.DataFrame(class_scores(confusion)).mean()
-        accuracy = confusion.trace() / confusion.sum()
-        return {"accuracy": accuracy, "balanced_accuracy": means["recall"], "mean_tss": means["tss"]}
-
-    def pairs(self, outcomes: list[Outcome], baseline: bool = False) -> tuple[NDArray[Any], NDArray[Any]]:
-        """The observed and the predicted values of their test rows."""
-        observed = self.training.y.values[np.concatenate([outcome.split.test for outcome in outcomes])]
-        answers = [np.full(len(o.predicted), o.baseline) if baseline else o.predicted for o in outcomes]
-        return observed, np.concatenate(answers)
-
-    def _confusion(self, outcomes: list[Outcome], baseline: bool) -> NDArray[np.int64]:
-        return count_confusions(*self.pairs(outcomes, baseline), self.training.y.values.max() + 1)
-
     def predictions(self) -> pd.DataFrame:
         """A line for each tested row of each repeat. Repeats, folds and the file's data rows count from 1."""
-        splits, classes = [outcome.split for outcome in self.outcomes], self.training.y.classes
-        sizes = [len(split.test) for split in splits]
-        observed, predicted = (Response(values, classes).decoded() for values in self.pairs(self.outcomes))
-        table = pd.DataFrame(
-            {
-                "repeat": np.repeat([split.repeat + 1 for split in splits], sizes),
-                "row": self.training.rows[np.concatenate([split.test for split in splits])] + 1,
-                "fold": np.repeat([split.fold + 1 for split in splits], sizes),
-                "observed": observed,
-                "predicted": predicted,
+        classes, tables = self.training.y.classes, []
+        for number, (outcomes, answers) in enumerate(zip(self.repeats, self.answers, strict=True), 1):
+            fold = np.zeros(len(self.training.y), np.int64)
+            for outcome in outcomes:
+                fold[outcome.split.test] = outcome.split.fold + 1
+            columns = {
+                "repeat": number,
+                "row": self.training.rows[self.tested_rows] + 1,
+                "fold": fold[self.tested_rows],
+                "observed": Response(answers.observed, classes).decoded(),
+                "predicted": Response(answers.predicted, classes).decoded(),
             }
-        )
-        if classes is not None:
-            shares = np.vstack([outcome.shares for outcome in self.outcomes if outcome.shares is not None])
-            table = table.join(pd.DataFrame(shares, columns=list(map(proba_name, classes))))
-        return table.sort_values(["repeat", "row"], ignore_index=True)
+            names = [] if classes is None else list(map(proba_name, classes))
+            tables.append(pd.DataFrame(columns).join(pd.DataFrame(answers.shares, columns=names)))
+        return pd.concat(tables, ignore_index=True)
 
     def describe(self) -> dict[str, Any]:
         about = describe_training(self.training) | {
             "seed": self.seed,
             "folds": self.folds,
             "repeats": len(self.repeats),
+            "grouped_by": self.design.group_columns,
+            "groups": self.design.groups.max() + 1,
+            "time": self.design.time_column,
+            "rows_tested": len(self.tested_rows),
             "options": next((outcome.options for outcome in self.outcomes if outcome.options), None),
             "scores": self.scores.to_dict("index"),
             "importance": self.importance.to_dict(),

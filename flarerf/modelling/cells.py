@@ -39,6 +39,13 @@ def own_names(path: Path, header: list[str], wanted: Iterable[str]) -> list[str]
         raise InputError(f"{path}: {error}") from None
 
 
+def one_name(path: Path, header: list[str], wanted: str) -> str:
+    name, *others = own_names(path, header, [wanted])
+    if others:
+        raise InputError(f"one column is needed, not {wanted!r}")
+    return name
+
+
 def complete_rows(path: Path, table: pd.DataFrame, drop_missing: bool) -> NDArray[np.bool_]:
     """Which rows have no gap. An infinite number is an error, and so is a gap unless `drop_missing`."""
     floats = table.select_dtypes(["float32", "float64"])

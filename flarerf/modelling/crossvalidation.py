@@ -11,24 +11,14 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from flarerf.errors import InputError
-from flarerf.evaluation.folds import create_folds
 from flarerf.evaluation.holdout import coded_like, fit_rows
 from flarerf.evaluation.runner import run_jobs
-from flarerf.forest.checks import MAX_INTEGER, require_memory, thread_count, whole_number
+from flarerf.forest.checks import MAX_INTEGER, thread_count
 from flarerf.forest.stream import RRandom
 from flarerf.forest.threads import thread_pool
 from flarerf.modelling.fitting import overall_importance
+from flarerf.modelling.splitting import Split
 from flarerf.modelling.training import Training
-
-MAX_FORESTS = 100_000
-
-
-@dataclass(frozen=True, eq=False)
-class Split:
-    repeat: int
-    fold: int
-    test: NDArray[np.int64]
-    train: NDArray[np.int64] | None = None  # None for all the other rows
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,29 +28,11 @@ class Outcome:
     split: Split
     predicted: NDArray[Any]  # class codes, or numbers
     baseline: Any  # the training rows' commonest class code, or their mean
-    shares: NDArray[np.float64] | None  # test rows by classes
+    shares: NDArray[np.float64]  # test rows by classes, of which regression has none
+    climatology: NDArray[np.float64]  # each class's share of the training rows
     options: dict[str, Any] | None = None
     importance: pd.DataFrame | None = None
     error_curve: NDArray[np.float64] | None = None  # out of bag, after each tree
-
-
-def random_splits(training: Training, folds: int, repeats: int, stream: RRandom) -> list[Split]:
-    """caret's folds, drawn anew for each repeat."""
-    if len(training.y) < 2:
-        raise InputError(f"{training.path} has one row, so there is none to test on")
-    folds = whole_number("--folds", folds, lowest=2)
-    repeats = whole_number("--repeats", repeats)
-    if (forests := min(folds, len(training.y)) * repeats) > MAX_FORESTS:
-        raise InputError(f"that would grow {forests:,} forests, over the limit of {MAX_FORESTS:,}")
-    require_memory(f"{repeats:,} repeats on {len(training.y):,} rows", 100 * repeats * len(training.y))
-    splits = [
-        Split(repeat, fold, test)
-        for repeat in range(repeats)
-        for fold, test in enumerate(create_folds(training.y, folds, seed=stream))
-    ]
-    if any(len(split.test) == len(training.y) for split in splits):
-        raise InputError(f"{training.path} has too few rows per class for {folds} folds")
-    return splits
 
 
 def cross_validate(
@@ -104,21 +76,20 @@ def _test(training: Training, split: Split, options: dict[str, Any]) -> Outcome:
         forest = fit_rows(x, y, train, **options)
     except InputError as error:
         raise InputError(f"{error} (in the training rows of a fold)") from None
-    new, shares = x.take_rows(split.test), None
-    baseline = y.values[train].mean() if y.classes is None else np.bincount(y.values[train]).argmax()
-    if y.classes is not None:
-        shares = np.zeros((len(new), len(y.classes)))
-        if forest is None or forest.classes is None:
-            shares[:, baseline] = 1
-        else:
-            shares[:, y.classes.get_indexer(forest.classes)] = forest.predict_proba(new, threads=1)
+    new, known = x.take_rows(split.test), y.values[train]
+    counts = np.zeros(0) if y.classes is None else np.bincount(known, minlength=len(y.classes))
+    baseline, climatology = known.mean() if y.classes is None else counts.argmax(), counts / len(known)
+    shares = np.tile(climatology, (len(new), 1))
     if forest is None:
-        return Outcome(split, np.full(len(new), baseline), baseline, shares)
+        return Outcome(split, np.full(len(new), baseline), baseline, shares, climatology)
+    if y.classes is not None:
+        shares[:, counts > 0] = forest.predict_proba(new, threads=1)
     return Outcome(
         split,
         coded_like(y, forest.predict(new, threads=1)),
         baseline,
         shares,
+        climatology,
         asdict(forest.options),
         overall_importance(forest),
         forest.mse if y.classes is None else forest.err_rate.iloc[:, 0].to_numpy(copy=True),

@@ -11,13 +11,16 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from flarerf.modelling.assessment import SCORE_NAMES, Assessment
+from flarerf.evaluation.chances import plot_reliability
+from flarerf.modelling.assessment import Assessment
+from flarerf.modelling.scoring import SCORE_NAMES
 from flarerf.modelling.wording import count, shown
 from flarerf.paper.drawing import GREY, INK, OURS, STYLE
 
 MOST_CLASSES_DRAWN = 20
 _MOST_BARS = 20
 _MOST_CURVES = 20
+_MOST_RELIABILITY_CURVES = 6
 _MOST_POINTS = 2000
 _LABEL_LENGTH = 24
 _TEXT_STAYS_TEXT = {
@@ -40,6 +43,11 @@ def draw_figures(assessment: Assessment) -> dict[str, bytes]:
         plots["Test rows by observed and predicted class. The shade is the share of the observed class."] = (
             _confusion
         )
+    if classes is not None:
+        plots[
+            "Reliability in the first repeat. On the diagonal, a share of the votes can be read as a chance. "
+            "Larger dots hold more rows."
+        ] = _reliability
     plots["The score of each fold. Small folds scatter widely."] = _folds
     if not assessment.importance.empty:
         plots["The most important predictors, averaged over the forests."] = _importance
@@ -78,8 +86,20 @@ def _confusion(axes: Axes, assessment: Assessment) -> None:
     axes.set(xlabel="Predicted", ylabel="Observed", ylim=(len(names), 0))
 
 
+def _reliability(axes: Axes, assessment: Assessment) -> None:
+    answers, names = assessment.answers[0], _ticks(assessment.by_class.index)
+    if len(names) > _MOST_RELIABILITY_CURVES:
+        plot_reliability(answers.events.ravel(), answers.shares.ravel(), ax=axes, color=OURS)
+    else:
+        drawn = range(len(names) == 2, len(names))  # of two classes, one's curve mirrors the other's
+        for at in drawn:
+            plot_reliability(answers.events[:, at], answers.shares[:, at], ax=axes)
+        axes.legend(axes.lines[1:], names[drawn.start :])
+    axes.set(xlabel="Share of the votes")
+
+
 def _scatter(axes: Axes, assessment: Assessment) -> None:
-    observed, predicted = assessment.pairs(assessment.repeats[0])
+    observed, predicted = assessment.answers[0].observed, assessment.answers[0].predicted
     step = -(-len(observed) // _MOST_POINTS)
     ends = [observed.min(), observed.max()]
     axes.plot(ends, ends, color=GREY, linewidth=1)
@@ -91,7 +111,7 @@ def _scatter(axes: Axes, assessment: Assessment) -> None:
 
 def _folds(axes: Axes, assessment: Assessment) -> None:
     name, outcomes = assessment.scores.index[0], assessment.outcomes[:_MOST_POINTS]
-    scores = [assessment.score([outcome])[name] for outcome in outcomes]
+    scores = [assessment.gather([outcome]).scores()[0][name] for outcome in outcomes]
     axes.plot([outcome.split.fold + 1 for outcome in outcomes], scores, "o", color=OURS, markersize=4)
     axes.axhline(assessment.scores["mean"].iloc[0], color=OURS, linewidth=1, label="All folds")
     axes.axhline(assessment.scores["baseline"].iloc[0], color=GREY, linestyle="--", label="Baseline")

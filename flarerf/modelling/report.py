@@ -8,10 +8,10 @@ from pathlib import Path
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from flarerf.files import atomic_path
-from flarerf.modelling.assessment import SCORE_NAMES, Assessment
+from flarerf.modelling.assessment import Assessment
 from flarerf.modelling.figures import draw_figures
 from flarerf.modelling.fitting import as_json
-from flarerf.modelling.wording import count, number, shown, training_lines
+from flarerf.modelling.wording import design_line, score_tables, shown, training_lines
 from flarerf.tables import write_table
 
 
@@ -23,14 +23,14 @@ def write_report(assessment: Assessment, page: Path, results: Path, predictions:
         undefined=StrictUndefined,
         trim_blocks=True,
     )
-    environment.filters |= {"number": number, "count": count, "shown": shown}
+    environment.filters |= {"shown": shown}
     html = environment.get_template("evaluation.html").render(
         assessment=assessment,
         about=about,
-        lines=training_lines(assessment.training),
+        lines=[*training_lines(assessment.training), design_line(assessment)],
+        tables=score_tables(assessment),
         images={caption: base64.b64encode(svg).decode() for caption, svg in draw_figures(assessment).items()},
         version=version("flarerf"),
-        SCORE_NAMES=SCORE_NAMES,
     )
     write_table(assessment.predictions(), predictions)
     for path, text in ((results, json.dumps(about, indent=2) + "\n"), (page, html)):

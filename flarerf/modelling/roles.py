@@ -26,6 +26,10 @@ _THING = (
 )
 _NUMBER = "index|idx|no|nr|num|number"
 _DOUBTFUL_NAME = re.compile(rf"((active|noaa) )?({_THING}) ?({_NUMBER}|code)?|{_NUMBER}")
+_SOLAR_OBJECTS = {
+    "region": re.compile(rf"((noaa )?(active )?region|(noaa ?)?ars?|noaa) ?({_NUMBER}|id|code)?"),
+    "patch": re.compile(rf"(s?harp|patch) ?({_NUMBER}|id|code)?"),
+}
 _NUMBERED = r"[^\d.,]*\d+(\.0+)?|\d{4,}([,; ]+\d{4,})+"
 _CLOCK = r"\d\d?:\d\d(:\d\d([.,]\d+)?)?( ?[ap]m)?"
 _YEAR_AND_MONTH = r"(19|20)\d\d[-/](0\d|1[0-2])"
@@ -56,6 +60,17 @@ def reasons_by_name(header: list[str]) -> dict[str, str]:
 
 def may_name_identifiers(name: str) -> bool:
     return bool(_DOUBTFUL_NAME.fullmatch(_words(name)))
+
+
+def solar_object(name: str) -> str | None:
+    """Whether a column of this name would tell each row's "region" or its "patch"."""
+    return next((kind for kind, pattern in _SOLAR_OBJECTS.items() if pattern.fullmatch(_words(name))), None)
+
+
+def holds_packed_days(values: Any) -> bool:
+    """Whether the numbers are like 20110215."""
+    present = pd.Series(values).dropna()[:_SAMPLE_ROWS]
+    return all(value > 1e7 and re.fullmatch(_PACKED_DAY, f"{value:.0f}") for value in present)
 
 
 def holds_numbered_things(text: pd.Series) -> bool:
@@ -97,7 +112,7 @@ def _reason_by_numbers(values: NDArray[Any]) -> str | None:
     if not is_whole(values):
         return None
     lowest, highest = values.min().item(), values.max().item()
-    if lowest > 1e7 and all(re.fullmatch(_PACKED_DAY, f"{value:.0f}") for value in values[:_SAMPLE_ROWS]):
+    if lowest > 1e7 and holds_packed_days(values):
         return DATE
     if len(values) < _FEWEST_ROWS_TO_JUDGE:
         return None

@@ -15,7 +15,7 @@ from flarerf.errors import InputError
 from flarerf.forest.predictors import MAX_LEVELS, Predictors, as_predictors
 from flarerf.forest.response import Response, encode_response
 from flarerf.modelling import roles
-from flarerf.modelling.cells import DAYS, as_days, complete_rows, header_of, own_names, place
+from flarerf.modelling.cells import DAYS, as_days, complete_rows, header_of, one_name, own_names, place
 from flarerf.tables import looks_like_dates, read_table
 
 _GOES_CLASS = r"N|[ABCMX] ?(\d+([.,]\d*)?)?"
@@ -54,8 +54,8 @@ def read_training(
     only, added, removed, factors = (
         own_names(path, header, names) for names in (columns, include, exclude, factors)
     )
-    target = _one_name(path, header, target)
-    weights, strata = (name and _one_name(path, header, name) for name in (weights, strata))
+    target = one_name(path, header, target)
+    weights, strata = (name and one_name(path, header, name) for name in (weights, strata))
     if target in (*only, *added):
         raise InputError(f"the target {target!r} cannot be a predictor too")
     asked = {*only, *added, *factors}
@@ -93,13 +93,6 @@ def read_training(
         left_out=left_out,
         goes_letters=goes_letters,
     )
-
-
-def _one_name(path: Path, header: list[str], wanted: str) -> str:
-    name, *others = own_names(path, header, [wanted])
-    if others:
-        raise InputError(f"one column is needed, not {wanted!r}")
-    return name
 
 
 def _read_columns(

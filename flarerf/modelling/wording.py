@@ -2,9 +2,13 @@
 
 import math
 from collections.abc import Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
+from flarerf.modelling.scoring import SCORE_NAMES
 from flarerf.modelling.training import Training
+
+if TYPE_CHECKING:
+    from flarerf.modelling.assessment import Assessment
 
 _NAMES_SHOWN = 30
 
@@ -48,3 +52,39 @@ def training_lines(training: Training) -> list[str]:
         names = [name for name, why in training.left_out.items() if why == reason]
         lines.append(f"Left out ({reason}): {_some(names)}")
     return lines
+
+
+def design_line(assessment: "Assessment") -> str:
+    design, repeats = assessment.design, len(assessment.repeats)
+    parts = [f"Folds: {assessment.folds}"]
+    if design.time_column:
+        tested = len(assessment.tested_rows)
+        parts.append(f"in order of {shown(design.time_column)}, testing the last {tested:,} rows")
+    if design.group_columns:
+        parts.append(f"grouped by {_some(design.group_columns)} ({design.groups.max() + 1:,} groups)")
+    if repeats > 1:
+        parts.append(f"run {repeats} times")
+    return ", ".join([*parts, f"seed {assessment.seed}"])
+
+
+def score_tables(assessment: "Assessment") -> list[list[list[str]]]:
+    """The overall scores and those of any classes, each as rows of text under a row of headings."""
+
+    def interval(low: float, high: float) -> str:
+        return "-" if math.isnan(low) else f"{number(low)} to {number(high)}"
+
+    spread = len(assessment.repeats) > 1
+    overall = [["Score", "Forest", "95% interval", *["SD"] * spread, "Baseline"]]
+    for name, mean, sd, low, high, baseline in assessment.scores.itertuples():
+        overall.append(
+            [SCORE_NAMES[name], number(mean), interval(low, high), *[number(sd)] * spread, number(baseline)]
+        )
+    if assessment.by_class.empty:
+        return [overall]
+    names = ["recall", "precision", "accuracy", "hss", "brier_skill", "roc_area", "tss"]
+    classes = [["Class", "Rows", *map(SCORE_NAMES.__getitem__, names), "95% interval"]]
+    for (label, row), rows in zip(
+        assessment.by_class.iterrows(), assessment.confusion.sum(axis=1), strict=True
+    ):
+        classes.append([shown(label), count(rows), *map(number, row[names]), interval(*row.iloc[-2:])])
+    return [overall, classes]

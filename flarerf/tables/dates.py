@@ -1,10 +1,13 @@
 """Text to dates and times, with no guess at the order of day and month."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from flarerf.errors import InputError
 from flarerf.tables.cells import SAMPLE_ROWS, CellError, Cells, count, first, matches, try_cast
 
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
@@ -84,3 +87,14 @@ def to_dates(cells: Cells) -> Cells:
         raise CellError(first(stray), "is not a date; write dates as YYYY-MM-DD")
     clock = np.rint(_seconds_of_day(parts) * 1e6).astype("timedelta64[us]")
     return pa.chunked_array([pa.array(_days(pc.struct_field(parts, "day")) + clock, from_pandas=True)])
+
+
+def typed_date(text: str, name: str) -> pd.Timestamp:
+    """An option's date, spelled as in a table. A year or a month stands for its first day."""
+    spelled = text.strip()
+    if re.fullmatch(r"\d{4}([-/.]\d\d?)?", spelled):
+        spelled += "-01" * (1 + spelled.isdigit())
+    try:
+        return pd.Timestamp(to_dates(pa.chunked_array([[spelled]]))[0].as_py())
+    except CellError as error:
+        raise InputError(f"{name}: {text!r} {error}") from None

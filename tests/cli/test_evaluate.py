@@ -37,6 +37,13 @@ def test_predictions_follow_the_documented_seeds_and_scores_follow_them(flarerf,
         scores = [getattr(metrics, f"{name}_score")(*pair) for pair in pairs]
         assert about["scores"][name]["mean"] == pytest.approx(np.mean(scores))
         assert about["scores"][name]["sd"] == pytest.approx(np.std(scores, ddof=1))
+    by_repeat = [part for _, part in predictions.groupby("repeat")]
+    areas = [metrics.roc_auc_score(part["observed"] == "tree", part["proba_tree"]) for part in by_repeat]
+    assert about["scores"]["roc_area"]["mean"] == pytest.approx(np.mean(areas))
+    assert about["scores"]["mean_hss"]["mean"] == pytest.approx(
+        np.mean([metrics.cohen_kappa_score(*pair) for pair in pairs])
+    )
+    assert all(score["low"] < score["mean"] < score["high"] for score in about["scores"].values())
     assert about["scores"]["accuracy"]["baseline"] == pytest.approx(y.value_counts().max() / 60)
     assert about["confusion"] == np.mean([metrics.confusion_matrix(*pair) for pair in pairs], axis=0).tolist()
 
@@ -54,6 +61,60 @@ def test_regression_scores_equal_scikit_learns(flarerf, plants):
         assert about["scores"][name]["mean"] == pytest.approx(
             peer(predictions["observed"], predictions["predicted"])
         )
+
+
+def folds_of(labels):
+    """For each label, the folds that its rows are in."""
+    return written()[1]["fold"].groupby(np.asarray(labels)).nunique()
+
+
+@pytest.mark.parametrize("name", ["AR", "noaa_ar", "Active Region", "HARPNUM", "patch id", "region"])
+def test_regions_are_grouped_unless_that_is_refused(flarerf, plants, name):
+    regions = 11000 + np.arange(60) // 4
+    plants.assign(**{name: regions}).to_csv("plants.csv", index=False)
+    assert f"grouped by {name} (15 groups)" in flarerf.succeeds(f"{EVALUATE} -t kind --columns height -o out")
+    assert set(folds_of(regions)) == {1}
+    assert "grouped" not in flarerf.succeeds(f"{EVALUATE} -t kind --no-group -o out")
+    assert folds_of(regions).max() > 1
+
+
+def test_patches_that_share_a_region_are_one_group_but_no_region_links_nothing(flarerf, plants):
+    lists = ["11001,11002", "11002", "11003", "MISSING", "0", "0"]
+    plants.assign(HARPNUM=np.arange(60) // 10, NOAA_ARS=np.repeat(lists, 10)).to_csv(
+        "plants.csv", index=False
+    )
+    flarerf.succeeds(f"{EVALUATE} -t kind -o out")
+    assert written()[0]["groups"] == 5
+    assert set(folds_of(np.repeat(list("aabcde"), 10))) == {1}
+
+
+def test_a_region_of_the_world_is_a_predictor_and_a_group_only_on_request(flarerf, plants):
+    plants.rename(columns={"soil": "region"}).to_csv("plants.csv", index=False)
+    assert json.loads(flarerf.succeeds(f"{EVALUATE} -t kind --json"))["grouped_by"] == []
+    flarerf.succeeds(f"{EVALUATE} -t kind --group region -o out")
+    assert set(folds_of(plants["soil"])) == {1}
+
+
+def test_a_table_of_one_region_names_the_way_out(flarerf, plants):
+    plants.assign(AR=11158).to_csv("plants.csv", index=False)
+    assert "--no-group" in flarerf.refuses(f"{EVALUATE} -t kind")
+
+
+@pytest.mark.parametrize("spelling", ["%Y-%m-%d", "%Y%m%d", "%d/%m/%Y", "%Y.%m.%d_00:12:00_TAI"])
+def test_a_chronological_split_trains_on_the_past_of_other_regions(flarerf, plants, spelling):
+    days = pd.date_range("2014-11-22", periods=60)[::-1]  # the first 20 rows are in 2015
+    plants.assign(day=days.strftime(spelling), AR=11000 + np.arange(60) // 8).to_csv(
+        "plants.csv", index=False
+    )
+    flarerf.succeeds(f"{EVALUATE} -t kind --time day --test-from 2015 -o out")
+    about, predictions = written()
+    x, y = plants.drop(columns="kind"), plants["kind"]
+    seed = fr.RRandom(1).sample(2**31 - 1, 1, replace=True)[0] + 1
+    chances = fr.random_forest(x[24:], y[24:], ntree=9, seed=seed).predict_proba(x[:20])["tree"]
+    assert list(predictions["proba_tree"]) == list(chances)
+    trees = y == "tree"
+    errors = [metrics.brier_score_loss(trees[:20], p) for p in (chances, [trees[24:].mean()] * 20)]
+    assert about["scores"]["brier_skill"]["mean"] == pytest.approx(1 - errors[0] / errors[1])
 
 
 def test_threads_change_nothing(flarerf, plants):
@@ -76,7 +137,7 @@ def test_names_and_labels_stay_text_in_the_report(flarerf, plants):
     page = Path("out/report.html").read_text("utf-8")
     assert "<script" not in page and "&lt;script&gt;alert(1)" in page and "&lt;b&gt;" in page
     images = [ElementTree.fromstring(base64.b64decode(text)) for text in re.findall('base64,([^"]*)', page)]
-    assert len(images) == 4
+    assert len(images) == 5
     assert "=$\\oops{$ 太\\x1b[2J" in "".join(images[0].itertext())
     assert set(pd.read_csv("out/predictions.csv")["observed"]) == {markup, f"'{mathematics}"}
 
@@ -85,6 +146,12 @@ def test_names_and_labels_stay_text_in_the_report(flarerf, plants):
     ("flags", "message"),
     [
         ("--folds 1", "--folds must be"),
+        ("--group nothing", "no column named 'nothing'"),
+        ("--group soil --no-group", "cannot be used together"),
+        ("--test-from 2015", "needs --time"),
+        ("--time soil", "is not a date"),
+        ("--time width --test-from May", "must be a number"),
+        ("--time width --test-from 2", "no rows to test"),
         ("--repeats 0", "--repeats must be"),
         ("--repeats 999999", "over the limit"),
         ("--sampsize tree=25,shrub=25", "in the training rows of a fold"),

@@ -16,6 +16,7 @@ def test_scores_of_a_worked_example():
         "precision": 3 / 5,
         "accuracy": 7 / 10,
         "tss": 3 / 4 - 2 / 6,
+        "hss": (7 - 5) / (10 - 5),  # chance alone gets 4 * 5 / 10 + 6 * 5 / 10 right
     }
 
 
@@ -30,6 +31,7 @@ def test_scores_agree_with_scikit_learn(pairs):
                 metrics.precision_score(truth, guess),
                 metrics.accuracy_score(truth, guess),
                 metrics.balanced_accuracy_score(truth, guess, adjusted=True),
+                metrics.cohen_kappa_score(truth, guess),
             ]
         )
 
