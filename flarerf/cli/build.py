@@ -75,6 +75,7 @@ def build(
     from flarerf.solar import build as builder
     from flarerf.solar import rules as rule
     from flarerf.solar.built import provenance_path, write_built
+    from flarerf.solar.catalogue_sources import DAILY_SOURCES, SAMPLE_SOURCES, load_catalogue
     from flarerf.solar.jsoc import JSOC_URL, Jsoc
     from flarerf.tables import write_table
 
@@ -93,8 +94,8 @@ def build(
     jsoc = Jsoc(jsoc_url or JSOC_URL, timeout=timeout, retries=retries)
     own_edits = [rule.read_corrections(path) for path in corrections or []]
 
-    sources = builder.DAILY_SOURCES if daily else builder.SAMPLE_SOURCES[: 1 if paper else None]
-    merged = builder.load_catalogue(
+    sources = DAILY_SOURCES if daily else SAMPLE_SOURCES[: 1 if paper else None]
+    merged = load_catalogue(
         days, paths=catalogue or (), sources=source or sources, scale=scale.value, track=_track
     )
     for table in own_edits:

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -11,6 +11,7 @@ from flarerf.errors import InputError
 if TYPE_CHECKING:
     from rich.console import Console
 
+    from flarerf.paper.beyond.summary import Beyond
     from flarerf.paper.findings import Findings
     from flarerf.paper.samples import Samples
 
@@ -23,6 +24,7 @@ def reproduce(
     full: Annotated[
         bool, typer.Option("--full", help="The paper's whole protocol: about 70 times the default's work.")
     ] = False,
+    extensions: Annotated[bool, typer.Option("--extensions", help="Add the paper's future work.")] = False,
     seed: Annotated[int, typer.Option(help="Every job's seed follows from it.")] = 1,
     data_sets: Annotated[int, typer.Option(help="Undersampled data sets.")] = 100,
     repeats: Annotated[
@@ -48,10 +50,16 @@ def reproduce(
     console = Console(markup=False, highlight=False, emoji=False)
     samples = _choose_samples(data, console)
     findings = run_experiments(
-        samples, protocol, checkpoints=out / "checkpoints", workers=scheduler or threads, progress=True
+        samples,
+        protocol,
+        extensions=extensions,
+        checkpoints=out / "checkpoints",
+        workers=scheduler or threads,
+        progress=True,
     )
     report = write_outputs(findings, out)
     _print_tss(findings, console)
+    _print_beyond(findings.beyond, console)
     console.print(f"Report: {report}", soft_wrap=True)
 
 
@@ -100,3 +108,23 @@ def _print_tss(findings: "Findings", console: "Console") -> None:
         console.print("These scores are from simulated data, and say nothing about the paper.", style="red")
     else:
         console.print("The paper used other data; its scores are shown only for orientation.")
+
+
+def _print_beyond(beyond: "Beyond", console: "Console") -> None:
+    from flarerf.paper.beyond.bench import SCHEMES
+    from flarerf.paper.beyond.summary import MEAN, PREDICTORS
+
+    def means(name: str) -> list[dict[Any, Any]]:
+        table = beyond.tables.get(name)
+        return [] if table is None else table[table["class"] == MEAN].to_dict("records")
+
+    for row in means("grouped"):
+        console.print(
+            f"Mean TSS of the classes: {row['random_folds']:.3f}; grouped by region, {row['tss']:.3f}."
+        )
+    for row in means("nested"):
+        if row["model"] == "nested":
+            setting = f"{SCHEMES[row['folds']]}, {PREDICTORS[row['predictors']]}".lower()
+            console.print(f"Best model ({setting}): {row['tss']:.3f}.")
+    for section, reason in beyond.bench.skipped.items():
+        console.print(f"Skipped {section!r}: {reason}.", soft_wrap=True)

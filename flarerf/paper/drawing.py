@@ -34,4 +34,4 @@ def new_figure(samples: Samples, height: float) -> Figure:
 
 def class_label(name: str) -> str:
     """Spell the joint class "BC" as "B/C"."""
-    return "/".join(name)
+    return "/".join(name) if name.isupper() else name.capitalize()

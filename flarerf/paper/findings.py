@@ -8,6 +8,8 @@ import pandas as pd
 
 from flarerf.evaluation.scores import class_scores
 from flarerf.paper import printed
+from flarerf.paper.beyond.bench import Bench, Trial
+from flarerf.paper.beyond.summary import Beyond, summarise_trials
 from flarerf.paper.experiments import BINARY_CLASSES, Study, reference_rows
 from flarerf.paper.protocol import Job
 
@@ -36,6 +38,7 @@ class Findings:
     rfcv: pd.DataFrame
     tree: pd.DataFrame
     runs: dict[str, pd.DataFrame]  # by experiment, each job's confusion matrix
+    beyond: Beyond
 
     @property
     def tss(self) -> pd.DataFrame:
@@ -54,9 +57,11 @@ class Findings:
         return _classes(self.study, experiment)
 
 
-def summarise(study: Study, outcomes: Outcomes) -> Findings:
+def summarise(bench: Bench, outcomes: Outcomes, trials: dict[Trial, Any]) -> Findings:
     """Average the jobs' results and set them beside the paper's."""
+    study = bench.study
     runs = {experiment: _runs(study, outcomes, experiment) for experiment in EXPERIMENTS}
+    scores = _scores(study, runs)
     forest = outcomes[Job("importance", 1, 1)]
     starred = np.isin(np.arange(len(study.samples.y)), reference_rows(study)) & (study.samples.y == "C")
     return Findings(
@@ -64,13 +69,14 @@ def summarise(study: Study, outcomes: Outcomes) -> Findings:
         class_means=_class_means(study),
         correlations=_correlations(study),
         confusions=_confusions(study, runs),
-        scores=_scores(study, runs),
+        scores=scores,
         sample_list=study.samples.flares.assign(starred=starred),
         importance=_importance(study, forest["gini"]),
         tuning=_tuning(_records(outcomes, "tuning")),
         rfcv=_records(outcomes, "rfcv"),
         tree=pd.DataFrame(forest["tree"]),
         runs=runs,
+        beyond=summarise_trials(bench, trials, scores),
     )
 
 

@@ -9,7 +9,15 @@ MTRY = 6
 TUNED_MTRY = (2, 3, 6, 9)
 
 # These numbers enter the job seeds, so they never change.
-EXPERIMENT_NUMBERS = {"multiclass": 1, "binary": 2, "unbalanced": 3, "importance": 4, "tuning": 5, "rfcv": 6}
+EXPERIMENT_NUMBERS = {
+    "multiclass": 1,
+    "binary": 2,
+    "unbalanced": 3,
+    "importance": 4,
+    "tuning": 5,
+    "rfcv": 6,
+    "beyond": 7,
+}
 MAX_COUNT = 999  # three digits of a job seed
 MAX_SEED = 899_999_999  # keeps a job seed's arithmetic exact in R's doubles
 

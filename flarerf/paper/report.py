@@ -7,6 +7,9 @@ import pandas as pd
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from flarerf.paper import printed
+from flarerf.paper.beyond import summary
+from flarerf.paper.beyond.bench import SCHEMES
+from flarerf.paper.beyond.trials import small_ntree
 from flarerf.paper.drawing import class_label
 from flarerf.paper.findings import EXPERIMENTS, TSS_TOLERANCE, Findings
 from flarerf.paper.protocol import FOLDS, FULL, MTRY
@@ -18,10 +21,17 @@ SECTIONS = {
     "samples": "The samples",
     "importance": "Tuning and importance",
     "scores": "Flare prediction",
+    "grouped": "On regions that the forest has not seen",
+    "extra_trees": "Extremely randomised trees",
+    "parameters": "Each class's most useful parameter",
+    "history": "Earlier flares as predictors",
+    "flare_index": "The flare index",
+    "nested": "The best model, by nested validation",
     "unsaid": "What the paper leaves unsaid",
     "method": "How this page was made",
     "appendix": "Appendix",
 }
+_EXTENSIONS = ("extra_trees", "parameters", "history", "flare_index", "nested")
 
 
 def render_report(findings: Findings, pngs: dict[str, bytes]) -> str:
@@ -34,7 +44,7 @@ def render_report(findings: Findings, pngs: dict[str, bytes]) -> str:
         lstrip_blocks=True,
     )
     environment.filters |= {"fixed": fixed, "class_label": class_label, "where": _where, "by": _by}
-    samples = findings.study.samples
+    samples, bench = findings.study.samples, findings.beyond.bench
     shared: dict[str, Any] = {
         "findings": findings,
         "samples": samples,
@@ -46,7 +56,13 @@ def render_report(findings: Findings, pngs: dict[str, bytes]) -> str:
         "meanings": {parameter.name: parameter.meaning for parameter in PARAMETERS},
         "versions": versions(),
         "matches": _matches(findings),
-        "SECTIONS": SECTIONS,
+        "beyond": findings.beyond,
+        "small_ntree": small_ntree(bench),
+        "SECTIONS": {
+            name: title for name, title in SECTIONS.items() if bench.extensions or name not in _EXTENSIONS
+        },
+        "SCHEMES": SCHEMES,
+        **{name: getattr(summary, name) for name in ("MODELS", "PREDICTORS", "REGRESSIONS", "SEARCHED")},
         "EXPERIMENTS": EXPERIMENTS,
         "TSS_TOLERANCE": TSS_TOLERANCE,
         "STUDY": printed.STUDY,

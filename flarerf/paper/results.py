@@ -49,6 +49,11 @@ def results_json(findings: Findings) -> str:
     results["gini"] = findings.importance.set_index("parameter")["gini"].to_dict()
     results["rfcv_error"] = findings.rfcv.groupby("n_var")["error"].mean().to_dict()
     results["tuning"] = findings.tuning[["ntree", "mtry", "error"]].to_dict("records")
+    beyond = findings.beyond
+    for name, table in beyond.tables.items():
+        if name != "flare_index_predictions":
+            results[name] = table.astype(object).where(table.notna(), None).to_dict("records")
+    results["skipped"] = beyond.bench.skipped
     return json.dumps(results, indent=2, allow_nan=False) + "\n"
 
 
@@ -73,6 +78,7 @@ def csv_tables(findings: Findings) -> dict[str, pd.DataFrame]:
         "rfcv": findings.rfcv,
         "tree": findings.tree,
         **{f"runs_{experiment}": runs for experiment, runs in findings.runs.items()},
+        **findings.beyond.tables,
     }
     source = findings.study.samples.source
     return {name: table.assign(data=source)[["data", *table.columns]] for name, table in tables.items()}

@@ -12,11 +12,14 @@ from matplotlib.figure import Figure
 from flarerf.evaluation.checkpoint import Checkpoint
 from flarerf.evaluation.runner import Workers, run_jobs
 from flarerf.files import atomic_path
+from flarerf.paper.beyond.bench import Bench, Trial
+from flarerf.paper.beyond.figures import BEYOND_FIGURES
+from flarerf.paper.beyond.trials import TRIAL_COSTS, run_trial
 from flarerf.paper.drawing import STYLE
-from flarerf.paper.experiments import COSTS, Study, run_job
+from flarerf.paper.experiments import COSTS, Outcome, Study, run_job
 from flarerf.paper.figures import importance_figure, samples_figure, tss_figure
 from flarerf.paper.findings import Findings, summarise
-from flarerf.paper.protocol import Protocol
+from flarerf.paper.protocol import Job, Protocol
 from flarerf.paper.report import render_report
 from flarerf.paper.results import csv_tables, results_json
 from flarerf.paper.samples import Samples
@@ -35,6 +38,7 @@ def run_experiments(
     samples: Samples,
     protocol: Protocol,
     *,
+    extensions: bool = False,
     checkpoints: str | os.PathLike[str] | None = None,
     workers: Workers = None,
     progress: bool = False,
@@ -45,17 +49,32 @@ def run_experiments(
         identity = study.identity()
         digest = hashlib.sha256(json.dumps(identity).encode()).hexdigest()
         checkpoint = Checkpoint(Path(checkpoints) / f"{samples.source}-{digest[:16]}.jsonl", identity)
+    bench = Bench(study, extensions=extensions)
     jobs = {job.name: job for job in protocol.jobs()}
+    trials = {bench.job_name(trial): trial for trial in bench.trials()}
     results = run_jobs(
-        run_job,
-        study,
-        jobs,
-        workers=workers,
-        checkpoint=checkpoint,
-        progress=progress,
-        cost=lambda job: COSTS[job.experiment],
+        _run, bench, trials | jobs, workers=workers, checkpoint=checkpoint, progress=progress, cost=_cost
     )
-    return summarise(study, {job: results[name] for name, job in jobs.items()})
+    return summarise(
+        bench,
+        {job: results[name] for name, job in jobs.items()},
+        {trial: results[name] for name, trial in trials.items()},
+    )
+
+
+def _run(bench: Bench, job: Job | Trial) -> Outcome:
+    return run_job(bench.study, job) if isinstance(job, Job) else run_trial(bench, job)
+
+
+def _cost(job: Job | Trial) -> int:
+    return COSTS[job.experiment] if isinstance(job, Job) else TRIAL_COSTS[job.part]
+
+
+def draw_figures(findings: Findings) -> dict[str, Figure]:
+    beyond = findings.beyond
+    return {name: draw(findings) for name, draw in FIGURES.items()} | {
+        name: draw(beyond) for name, draw in BEYOND_FIGURES.items() if name in beyond.tables
+    }
 
 
 def write_outputs(findings: Findings, out: str | os.PathLike[str]) -> Path:
@@ -64,13 +83,13 @@ def write_outputs(findings: Findings, out: str | os.PathLike[str]) -> Path:
     for name, table in csv_tables(findings).items():
         write_table(table, folder / "tables" / f"{name}.csv")
     with matplotlib.style.context(["default", STYLE]):
-        for name, draw in FIGURES.items():
-            figure = draw(findings)
+        figures = draw_figures(findings)
+        for name, figure in figures.items():
             for suffix in ("png", "pdf"):
                 with atomic_path(folder / "figures" / f"{name}.{suffix}") as scratch:
                     figure.savefig(scratch)
                 figure.set_layout_engine("none")  # laying out once is enough
-    pngs = {name: (folder / "figures" / f"{name}.png").read_bytes() for name in FIGURES}
+    pngs = {name: (folder / "figures" / f"{name}.png").read_bytes() for name in figures}
     texts = {"results.json": results_json(findings), "report.html": render_report(findings, pngs)}
     for name, text in texts.items():
         with atomic_path(folder / name) as scratch:

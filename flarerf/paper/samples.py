@@ -34,6 +34,7 @@ class Samples:
     y: pd.Categorical  # the letters that occur, in rising order
     flares: pd.DataFrame  # `goes_class`, after `start` and `region` where they are known
     starred: NDArray[np.bool_] | None = None  # Table 5's stars
+    path: Path | None = None  # of a user's table
 
     @property
     def label(self) -> str:
@@ -83,7 +84,8 @@ def read_samples(path: str | os.PathLike[str]) -> Samples:
     name, sha256 = Path(path).name, hashlib.sha256(Path(path).read_bytes()).hexdigest()
     if sha256 == printed.authors_table_source()["sha256"]:
         return _with_table5("authors", name, sha256, x)
-    return Samples("user", name, sha256, x, _classes(table["goes_class"], path), table.drop(columns=names))
+    y = _classes(table["goes_class"], path)
+    return Samples("user", name, sha256, x, y, table.drop(columns=names), path=Path(path))
 
 
 def _with_table5(source: Literal["authors", "simulated"], name: str, sha256: str, x: pd.DataFrame) -> Samples:

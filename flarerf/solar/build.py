@@ -1,10 +1,8 @@
 """The sample table of Liu et al. 2017, section 2, and the daily table, for any span of days."""
 
-from collections.abc import Sequence
 from dataclasses import asdict, replace
 from datetime import date
 from importlib.metadata import version
-from pathlib import Path
 from typing import Any
 
 import pandas as pd
@@ -12,12 +10,9 @@ import pandas as pd
 from flarerf.errors import InputError
 from flarerf.solar import rules as rule
 from flarerf.solar.built import Built, sha256_of
-from flarerf.solar.catalogue import Catalogue, merge_catalogues
-from flarerf.solar.catalogue_formats import NCEI_REPORT, SWPC_EVENTS, XRS_REPORT, read_catalogue_file
-from flarerf.solar.catalogue_sources import Track, find_catalogue_files, untracked
-from flarerf.solar.classes import Scale
+from flarerf.solar.catalogue import Catalogue
+from flarerf.solar.catalogue_sources import Track, untracked
 from flarerf.solar.daily import HISTORY_COLUMNS, LABELS, label_records
-from flarerf.solar.downloads import is_offline
 from flarerf.solar.jsoc import Jsoc
 from flarerf.solar.parameters import NAMES, SHARP_NAMES
 from flarerf.solar.records import LORENTZ_SERIES, SHARP_SERIES, first_patch_records, first_region_records
@@ -25,11 +20,6 @@ from flarerf.solar.remote import utc_now
 from flarerf.solar.rules import Rules
 
 FIRST_DAY, PAPER_LAST_DAY = date(2010, 5, 1), date(2016, 12, 31)
-SAMPLE_SOURCES = (XRS_REPORT, NCEI_REPORT, SWPC_EVENTS)
-# A flare without a region leaves its patch looking quiet, and SWPC names the most regions.
-DAILY_SOURCES = (SWPC_EVENTS, NCEI_REPORT, XRS_REPORT)
-# A region's class and history reach beyond the span, for as long as it takes to cross the disc.
-_MARGIN = pd.Timedelta(days=14)
 _RECORD_COLUMNS = ["HARPNUM", "T_REC", "NOAA_ARS", "shared_patch", "QUALITY", "LON_FWT"]
 
 Steps = dict[str, pd.DataFrame]
@@ -42,31 +32,6 @@ def span(first: date, last: date) -> pd.DatetimeIndex:
     if days.empty:
         raise InputError(f"no day from {first} to {last} lies between {FIRST_DAY}, when HMI began, and today")
     return days
-
-
-def load_catalogue(
-    days: pd.DatetimeIndex,
-    *,
-    paths: Sequence[Path] = (),
-    sources: Sequence[str] = SAMPLE_SOURCES,
-    scale: Scale = "operational",
-    track: Track = untracked,
-) -> Catalogue:
-    """The flares in and around `days`: from `paths` (files or folders) if any are given, else from NOAA's."""
-    if paths:
-        found = [file for path in paths for file in (_files_in(path) if path.is_dir() else [path])]
-        files = [read_catalogue_file(file) for file in track(found, "Catalogue files")]
-    else:
-        around = pd.date_range(days[0] - _MARGIN, min(days[-1] + _MARGIN, pd.Timestamp(utc_now())))
-        files = find_catalogue_files(around, sources, track)
-    if not any(file.days.isin(days).any() for file in files):
-        cause = "; FLARERF_OFFLINE forbids downloads" if is_offline() and not paths else ""
-        raise InputError(f"no flare catalogue covers a day from {days[0]:%F} to {days[-1]:%F}{cause}")
-    return merge_catalogues(files, scale=scale)
-
-
-def _files_in(folder: Path) -> list[Path]:
-    return sorted(path for path in folder.rglob("[!.]*") if path.suffix.lower() in (".txt", ".csv"))
 
 
 def check_corrections(corrections: pd.DataFrame, catalogue: Catalogue, days: pd.DatetimeIndex) -> None:

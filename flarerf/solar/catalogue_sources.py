@@ -3,12 +3,14 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from datetime import datetime
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
 from flarerf.errors import InputError
 from flarerf.solar import remote
+from flarerf.solar.catalogue import Catalogue, merge_catalogues
 from flarerf.solar.catalogue_formats import (
     NCEI_REPORT,
     SWPC_EVENTS,
@@ -16,6 +18,7 @@ from flarerf.solar.catalogue_formats import (
     CatalogueFile,
     read_catalogue_file,
 )
+from flarerf.solar.classes import Scale
 from flarerf.solar.downloads import NotPublishedError, UnavailableError, fetch, is_offline
 
 Track = Callable[[Sequence[Any], str], Iterable[Any]]
@@ -29,12 +32,42 @@ FOLDERS = {
     SWPC_EVENTS: "https://www.ngdc.noaa.gov/stp/space-weather/swpc-products/daily_reports/"
     "solar_event_reports/",
 }
+SAMPLE_SOURCES = (XRS_REPORT, NCEI_REPORT, SWPC_EVENTS)
+# A flare without a region leaves its patch looking quiet, and SWPC names the most regions.
+DAILY_SOURCES = (SWPC_EVENTS, NCEI_REPORT, XRS_REPORT)
+# A region's class and history reach beyond the span, for as long as it takes to cross the disc.
+_MARGIN = pd.Timedelta(days=14)
 _XRS_SUFFIXES = {2015: "_modifiedreplacedmissingrows", 2017: "-ytd"}
 _LAST_XRS_YEAR = 2017
 
 
 def untracked(items: Sequence[Any], title: str) -> Iterable[Any]:
     return items
+
+
+def load_catalogue(
+    days: pd.DatetimeIndex,
+    *,
+    paths: Sequence[Path] = (),
+    sources: Sequence[str] = SAMPLE_SOURCES,
+    scale: Scale = "operational",
+    track: Track = untracked,
+) -> Catalogue:
+    """The flares in and around `days`: from `paths` (files or folders) if any are given, else from NOAA's."""
+    if paths:
+        found = [file for path in paths for file in (_files_in(path) if path.is_dir() else [path])]
+        files = [read_catalogue_file(file) for file in track(found, "Catalogue files")]
+    else:
+        around = pd.date_range(days[0] - _MARGIN, min(days[-1] + _MARGIN, pd.Timestamp(remote.utc_now())))
+        files = find_catalogue_files(around, sources, track)
+    if not any(file.days.isin(days).any() for file in files):
+        cause = "; FLARERF_OFFLINE forbids downloads" if is_offline() and not paths else ""
+        raise InputError(f"no flare catalogue covers a day from {days[0]:%F} to {days[-1]:%F}{cause}")
+    return merge_catalogues(files, scale=scale)
+
+
+def _files_in(folder: Path) -> list[Path]:
+    return sorted(path for path in folder.rglob("[!.]*") if path.suffix.lower() in (".txt", ".csv"))
 
 
 def find_catalogue_files(

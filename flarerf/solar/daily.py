@@ -4,7 +4,7 @@ import pandas as pd
 
 from flarerf.solar.catalogue import Catalogue, peak_time
 from flarerf.solar.classes import BASE_FLUX, class_of
-from flarerf.solar.records import by_region
+from flarerf.solar.regions import by_region
 
 QUIET = "N"
 DAY = pd.Timedelta(days=1)

@@ -8,6 +8,7 @@ import pandas as pd
 from flarerf.solar.catalogue_sources import Track, untracked
 from flarerf.solar.jsoc import CADENCE, UNKNOWN_KEYWORD, Jsoc
 from flarerf.solar.parameters import LORENTZ_NAMES, NAMES, SHARP_NAMES
+from flarerf.solar.regions import by_region
 
 SHARP_SERIES, LORENTZ_SERIES = "hmi.sharp_cea_720s", "cgem.lorentz"
 QUALITY_LIMIT = 65_536
@@ -62,13 +63,6 @@ def _parsed(text: pd.DataFrame) -> pd.DataFrame:
         return numbers.fillna(0).astype("int64") if name in ("HARPNUM", "NOAA_AR") else numbers
 
     return pd.DataFrame({name: parse(name) for name in text.columns}).drop_duplicates(_KEYS, keep="last")
-
-
-def by_region(records: pd.DataFrame) -> pd.DataFrame:
-    """One row for each record and each `region` in its NOAA_ARS. The index still tells the record."""
-    regions = records["NOAA_ARS"].astype(object).fillna("").astype(str).str.split(",")
-    rows = records.assign(region=regions).explode("region")
-    return rows[rows["region"] != ""].astype({"region": "int64"})
 
 
 def _slots(first_day: pd.Timestamp, last_day: pd.Timestamp) -> pd.DatetimeIndex:

@@ -11,7 +11,7 @@ from typer.testing import CliRunner
 from flarerf.cli import app
 from flarerf.paper.protocol import Protocol
 from flarerf.paper.results import results_json
-from flarerf.paper.run import FIGURES, run_experiments
+from flarerf.paper.run import draw_figures, run_experiments
 from flarerf.paper.samples import simulated_samples
 from flarerf.solar.downloads import ChecksumError
 from flarerf.solar.parameters import LORENTZ_NAMES
@@ -43,10 +43,13 @@ def test_the_authors_data_gives_a_whole_report_beside_the_paper(outside_data, tm
     assert re.search(rf"{tss} .* 0\.669", terminal)
     for text in [tss, "0.669", "Bloomfield", "181 of Table 2's", *(f"Table {n}" for n in range(1, 6))]:
         assert text in page
+    grouped = {row["class"]: row for row in results["grouped"] if row["experiment"] == "multiclass"}
+    assert grouped["B"]["random_folds"] == results["multiclass"]["tss"]["B"]
+    assert f"{grouped['B']['tss']:.3f}" in page
     assert "skill scores reproduce" not in page  # four trees are not enough
     assert "simulated" not in (terminal + page).lower()
     assert set(re.findall(r'src="([^"]*)"', page)) == {"data:image/png;"}
-    assert len(list(tmp_path.glob("figures/*.png"))) == len(list(tmp_path.glob("figures/*.pdf"))) == 4
+    assert len(list(tmp_path.glob("figures/*.png"))) == len(list(tmp_path.glob("figures/*.pdf"))) == 5
     scores = pd.read_csv(tmp_path / "tables/table3_scores.csv").query("score == 'tss'")
     assert scores["Yuan et al. (2010)"].tolist() == [0.63, 0.09, 0.054, 0.16]
 
@@ -71,7 +74,7 @@ def test_a_killed_run_on_the_stand_in_resumes_and_says_simulated_everywhere(no_r
     assert all(text in terminal for text in ("SIMULATED", "FLARERF_DATA", "FlareML"))
     assert all("Simulated data." in caption for caption in page.split("<figcaption>")[1:])
     assert all(set(pd.read_csv(table)["data"]) == {"simulated"} for table in out.glob("tables/*"))
-    assert all("Simulated" in draw(findings).get_suptitle() for draw in FIGURES.values())
+    assert all("Simulated" in figure.get_suptitle() for figure in draw_figures(findings).values())
     assert not re.search("Difference|difference is|_difference|as printed,", terminal + page + str(results))
 
 
@@ -86,6 +89,27 @@ def test_a_users_table_may_lack_classes_and_its_text_stays_text(tmp_path):
     assert "&lt;b&gt;=1" in page
     assert "<i>.csv" not in page
     assert "Difference" not in terminal + page
+
+
+def test_the_extensions_add_their_sections_and_change_no_other_figure(outside_data, tmp_path):
+    _, plain, _ = reproduce(tmp_path, "--data-sets", "1")
+    terminal, results, page = reproduce(tmp_path, "--data-sets", "1", "--extensions")
+    assert "resumed" in terminal and "Best model" in terminal
+    assert {name: results[name] for name in plain} == plain
+    for name in ("extra_trees", "parameters", "history", "flare_index", "nested"):
+        assert f'id="{name}"' in page and (tmp_path / f"figures/{name}.pdf").exists()
+        assert len(pd.read_csv(tmp_path / f"tables/{name}.csv")) == len(results[name]) > 0
+    best = [row["tss"] for row in results["nested"] if (row["model"], row["class"]) == ("nested", "mean")]
+    assert len(best) == 4 and min(best) > 0.3
+
+
+def test_extensions_without_regions_say_what_they_skipped(no_real_data, tmp_path):
+    samples = simulated_samples()
+    samples.x.assign(label=samples.y)[::6].to_csv(tmp_path / "own.csv")
+    terminal, results, page = reproduce(tmp_path, "--data", str(tmp_path / "own.csv"), "--extensions")
+    assert set(results["skipped"]) == {"grouped", "history", "flare_index"}
+    assert {row["folds"] for row in results["nested"]} == {"random"}
+    assert all("no column of regions" in text for text in (terminal, page))
 
 
 def test_a_wrong_checksum_is_an_error_not_a_reason_to_simulate(no_real_data, tmp_path):

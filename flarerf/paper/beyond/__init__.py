@@ -1,0 +1,1 @@
+"""What the paper did not run: folds grouped by region, and the future work of its section 5."""
