@@ -12,7 +12,7 @@ R_ENV ?= .r-env
 R_PACKAGES := python=3.12 pip rpy2 r-base=4.5 r-randomforest r-caret r-e1071 r-mlbench
 R_PYTHON := env -u R_HOME PATH="$(abspath $(R_ENV))/bin:$$PATH" OPENBLAS_NUM_THREADS=1 $(R_ENV)/bin/python
 
-.PHONY: reproduce test lint sanitize validate validate-long validate-table validate-record install clean
+.PHONY: reproduce test lint sanitize validate validate-long validate-table validate-record forecast-model install clean
 
 reproduce: install
 	$(BIN)/flarerf reproduce $(ARGS)
@@ -41,6 +41,9 @@ validate-table: $(R_ENV)/with-flarerf
 
 validate-record: $(R_ENV)/with-flarerf
 	$(R_PYTHON) -m validation.record_tools
+
+forecast-model: install
+	$(BIN)/python scripts/train_forecast_model.py
 
 install: .venv/installed
 

@@ -1,8 +1,12 @@
 import os
+import sys
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from hypothesis import settings
+
+from flarerf.cli import main
 
 settings.register_profile("flarerf", derandomize=True, deadline=None, max_examples=50, database=None)
 settings.load_profile("flarerf")
@@ -24,3 +28,27 @@ def outside_data():
     if os.environ.get("CI"):
         pytest.fail(reason)
     pytest.skip(reason)
+
+
+@pytest.fixture
+def flarerf(monkeypatch, capsys, tmp_path):
+    """Runs a command in a scratch folder. Any exception but an exit fails the test."""
+    monkeypatch.chdir(tmp_path)
+
+    def attempt(line, *arguments):
+        monkeypatch.setattr(sys, "argv", ["flarerf", *line.split(), *map(str, arguments)])
+        with pytest.raises(SystemExit) as ending:
+            main()
+        return ending.value.code, capsys.readouterr().out
+
+    def succeeds(*command):
+        code, output = attempt(*command)
+        assert not code, code
+        return output
+
+    def refuses(*command):
+        message, output = attempt(*command)
+        assert message.startswith("error: ") and "\n" not in message and not output
+        return message
+
+    return SimpleNamespace(succeeds=succeeds, refuses=refuses)

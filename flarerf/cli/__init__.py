@@ -9,6 +9,7 @@ import typer
 from flarerf.cli.build import build
 from flarerf.cli.evaluate import evaluate
 from flarerf.cli.fit import fit
+from flarerf.cli.forecast import forecast, train_forecast
 from flarerf.cli.predict import predict
 from flarerf.cli.profile import profile
 from flarerf.cli.reproduce import reproduce
@@ -20,6 +21,8 @@ app.command()(fit)
 app.command()(predict)
 app.command()(evaluate)
 app.command()(build)
+app.command()(forecast)
+app.command()(train_forecast)
 app.command()(profile)
 
 

@@ -38,6 +38,11 @@ def _option(panel: str, text: str, *names: str, **settings: Any) -> Any:
     return typer.Option(*names, help=text, rich_help_panel=panel, **settings)
 
 
+JsocUrl = Annotated[str | None, _option("JSOC", "The folder of a server's jsoc_info.")]
+Timeout = Annotated[float, _option("JSOC", "Seconds to wait for a reply.")]
+Retries = Annotated[int, _option("JSOC", "Further tries after a failure.")]
+
+
 def build(
     out: Annotated[Path, typer.Option("--out", "-o", help="The table: .csv, .tsv, .xlsx or .parquet.")],
     first: Annotated[str, typer.Option("--from", help="First year, month or day.")] = "2010-05-01",
@@ -65,9 +70,9 @@ def build(
     compare: Annotated[Path | None, _option("Rules", "List the differences from Table 5 here.")] = None,
     parameters: Annotated[bool, _option("JSOC", "Fetch the magnetic parameters.")] = True,
     lorentz: Annotated[bool, _option("JSOC", "Add the three Lorentz keywords to SHARP's ten.")] = True,
-    jsoc_url: Annotated[str | None, _option("JSOC", "The folder of a server's jsoc_info.")] = None,
-    timeout: Annotated[float, _option("JSOC", "Seconds to wait for a reply.")] = 120,
-    retries: Annotated[int, _option("JSOC", "Further tries after a failure.")] = 4,
+    jsoc_url: JsocUrl = None,
+    timeout: Timeout = 120,
+    retries: Retries = 4,
 ) -> None:
     """Build a table of flaring regions from NOAA's catalogues and JSOC. Run it again to resume."""
     import pandas as pd

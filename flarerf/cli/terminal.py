@@ -1,4 +1,4 @@
-"""How `fit`, `predict` and `evaluate` talk to the terminal."""
+"""How commands talk to the terminal."""
 
 import json
 from collections.abc import Iterable, Iterator, Sequence
@@ -40,8 +40,8 @@ def print_json(value: Any) -> None:
     typer.echo(json.dumps(as_json(value), indent=2))
 
 
-def print_table(headings: Sequence[Any], rows: Iterable[Sequence[Any]]) -> None:
-    """Names down the left and figures on the right. No cell is cut to fit the window."""
+def print_table(headings: Sequence[Any], rows: Iterable[Sequence[Any]], *, notes: bool = False) -> None:
+    """Names down the left and figures on the right, then any `notes`. No cell is cut to fit the window."""
     from rich.cells import cell_len
 
     from flarerf.modelling.wording import shown
@@ -51,6 +51,8 @@ def print_table(headings: Sequence[Any], rows: Iterable[Sequence[Any]]) -> None:
     typer.echo()
     for name, *figures in lines:
         gaps = [" " * (width - cell_len(cell)) for width, cell in zip(widths, [name, *figures], strict=True)]
+        if notes:
+            gaps[-1] = ""
         typer.echo("  ".join([name + gaps[0], *map(str.__add__, gaps[1:], figures)]))
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from flarerf.errors import InputError
-from flarerf.files import atomic_path
+from flarerf.files import write_text
 
 FORMAT = "flarerf checkpoint"
 VERSION = 1
@@ -26,8 +26,7 @@ class Checkpoint:
         if self.path.exists():
             self._read(json.loads(header)["identity"])
         else:
-            with atomic_path(self.path) as scratch:
-                scratch.write_text(header)
+            write_text(self.path, header)
 
     def add(self, name: str, result: Any) -> Any:
         """Store a result, and return it as a later run will read it."""

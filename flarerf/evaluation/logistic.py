@@ -25,6 +25,14 @@ def fit_logistic(x: Floats, events: NDArray[np.bool_], *, ridge: float) -> Float
     return weights
 
 
+def fit_standardised(x: Floats, events: NDArray[np.bool_], *, ridge: float) -> Floats:
+    """As `fit_logistic`, with the penalty measured in each column's SD. The weights are for `x` itself."""
+    centre, spread = x.mean(axis=0), np.where(np.ptp(x, axis=0) > 0, x.std(axis=0), 1)
+    weights = fit_logistic((x - centre) / spread, events, ridge=ridge)
+    slopes = weights[1:] / spread
+    return np.append(weights[0] - slopes @ centre, slopes)
+
+
 def chance_of(weights: Any, x: Floats) -> Floats:
     # Not a matrix product, whose last bit can depend on a row's place in the table.
     odds = sum((weight * column for weight, column in zip(weights[1:], x.T, strict=True)), weights[0])

@@ -5,26 +5,21 @@ import json
 from importlib.metadata import version
 from pathlib import Path
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
-
-from flarerf.files import atomic_path
+from flarerf.files import write_text
 from flarerf.modelling.assessment import Assessment
 from flarerf.modelling.figures import draw_figures
 from flarerf.modelling.fitting import as_json
 from flarerf.modelling.wording import design_line, score_tables, shown, training_lines
+from flarerf.pages import render_page
 from flarerf.tables import write_table
 
 
 def write_report(assessment: Assessment, page: Path, results: Path, predictions: Path) -> None:
     about = as_json(assessment.describe())
-    environment = Environment(
-        loader=PackageLoader("flarerf.modelling"),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-    )
-    environment.filters |= {"shown": shown}
-    html = environment.get_template("evaluation.html").render(
+    html = render_page(
+        "flarerf.modelling",
+        "evaluation.html",
+        {"shown": shown},
         assessment=assessment,
         about=about,
         lines=[*training_lines(assessment.training), design_line(assessment)],
@@ -33,6 +28,5 @@ def write_report(assessment: Assessment, page: Path, results: Path, predictions:
         version=version("flarerf"),
     )
     write_table(assessment.predictions(), predictions)
-    for path, text in ((results, json.dumps(about, indent=2) + "\n"), (page, html)):
-        with atomic_path(path) as scratch:
-            scratch.write_text(text, "utf-8")
+    write_text(results, json.dumps(about, indent=2) + "\n")
+    write_text(page, html)

@@ -14,11 +14,11 @@ from flarerf.forest.stream import RRandom
 from flarerf.modelling import roles
 from flarerf.modelling.cells import header_of, one_name, own_names, place
 from flarerf.modelling.training import Training
+from flarerf.solar.regions import listed_numbers
 from flarerf.tables import read_table
 from flarerf.tables.dates import typed_date
 
 MAX_FORESTS = 100_000
-_LOWEST_NOAA_REGION = 1000
 
 
 @dataclass(frozen=True, eq=False)
@@ -92,7 +92,7 @@ def _read_groups(training: Training, header: list[str], asked: Sequence[str]) ->
     for name, column in table.items():
         name, cells = str(name), column.reset_index(drop=True).dropna().astype(str)
         if (kind := roles.solar_object(name)) and roles.holds_numbered_things(cells):
-            kinds.setdefault(kind, {})[name] = _listed_numbers(cells)
+            kinds.setdefault(kind, {})[name] = listed_numbers(cells)
         elif asked:
             kinds[f"column {name}"] = {name: cells.str.casefold()}
     columns = [name for kind in kinds.values() for name in kind]
@@ -103,15 +103,6 @@ def _read_groups(training: Training, header: list[str], asked: Sequence[str]) ->
             "none to train on; --no-group tests on rows of the same group"
         )
     return columns, groups
-
-
-def _listed_numbers(cells: pd.Series) -> pd.Series:
-    """Each number in cells such as "AR 11158" or "11158,11160", under its row."""
-    codes, distinct = pd.factorize(cells)
-    found = pd.Series(distinct).str.findall(r"(?<![\d.])\d+|(?<=\D\.)\d+").explode().dropna().astype(float)
-    if (found[found > 0] >= _LOWEST_NOAA_REGION).all():
-        found = found[found > 0]  # catalogues write 0 for "no region"
-    return pd.DataFrame({"code": codes}, cells.index).join(found.rename("number"), on="code")["number"]
 
 
 def _read_times(training: Training, name: str) -> pd.Series:

@@ -4,8 +4,8 @@ import base64
 from typing import Any
 
 import pandas as pd
-from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from flarerf.pages import render_page
 from flarerf.paper import printed
 from flarerf.paper.beyond import summary
 from flarerf.paper.beyond.bench import SCHEMES
@@ -36,14 +36,6 @@ _EXTENSIONS = ("extra_trees", "parameters", "history", "flare_index", "nested")
 
 def render_report(findings: Findings, pngs: dict[str, bytes]) -> str:
     """Fill the page with the findings and the figures' PNG images."""
-    environment = Environment(
-        loader=PackageLoader("flarerf.paper"),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    environment.filters |= {"fixed": fixed, "class_label": class_label, "where": _where, "by": _by}
     samples, bench = findings.study.samples, findings.beyond.bench
     shared: dict[str, Any] = {
         "findings": findings,
@@ -70,8 +62,8 @@ def render_report(findings: Findings, pngs: dict[str, bytes]) -> str:
         "FULL": FULL,
         "MTRY": MTRY,
     }
-    environment.globals |= shared
-    return environment.get_template("report.html").render()
+    filters: dict[str, Any] = {"fixed": fixed, "class_label": class_label, "where": _where, "by": _by}
+    return render_page("flarerf.paper", "report.html", filters, **shared)
 
 
 def fixed(value: float, digits: int = 3, sign: str = "-") -> str:

@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 
 from flarerf.evaluation.checkpoint import Checkpoint
 from flarerf.evaluation.runner import Workers, run_jobs
-from flarerf.files import atomic_path
+from flarerf.files import atomic_path, write_text
 from flarerf.paper.beyond.bench import Bench, Trial
 from flarerf.paper.beyond.figures import BEYOND_FIGURES
 from flarerf.paper.beyond.trials import TRIAL_COSTS, run_trial
@@ -90,8 +90,6 @@ def write_outputs(findings: Findings, out: str | os.PathLike[str]) -> Path:
                     figure.savefig(scratch)
                 figure.set_layout_engine("none")  # laying out once is enough
     pngs = {name: (folder / "figures" / f"{name}.png").read_bytes() for name in figures}
-    texts = {"results.json": results_json(findings), "report.html": render_report(findings, pngs)}
-    for name, text in texts.items():
-        with atomic_path(folder / name) as scratch:
-            scratch.write_text(text, encoding="utf-8")
+    write_text(folder / "results.json", results_json(findings))
+    write_text(folder / "report.html", render_report(findings, pngs))
     return folder / "report.html"

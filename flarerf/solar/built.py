@@ -11,7 +11,7 @@ import pandas as pd
 
 from flarerf.errors import InputError
 from flarerf.files import atomic_path
-from flarerf.solar.jsoc import T_REC_FORMAT
+from flarerf.solar.parameters import T_REC_FORMAT
 from flarerf.tables import find_column, read_header, read_table, write_table
 
 FORMAT_VERSION = 1
@@ -52,9 +52,14 @@ def read_built(path: str | os.PathLike[str]) -> Built:
     table = read_table(path, text=["NOAA_ARS", "format"], dates=["date", "start", "T_REC"])
     if others := set(table.pop("format")) - {FORMAT}:
         raise InputError(f"{path} has rows of format {others.pop()!r}, but this flarerf reads {FORMAT!r}")
+    return Built(table, read_provenance(path))
+
+
+def read_provenance(path: str | os.PathLike[str]) -> dict[str, Any] | None:
+    """What is known of the table at `path`, unless it has been changed since it was built."""
     about = provenance_path(path)
     try:
         provenance = json.loads(about.read_bytes()) if about.is_file() else {}
     except ValueError:
         raise InputError(f"{about} is not valid JSON") from None
-    return Built(table, provenance if provenance.get("sha256") == sha256_of(path) else None)
+    return provenance if provenance and provenance.get("sha256") == sha256_of(path) else None

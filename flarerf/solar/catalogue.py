@@ -28,6 +28,10 @@ class Catalogue:
         last = (until - pd.Timedelta(microseconds=1)).to_numpy("datetime64[D]")
         days = self.days.to_numpy().astype("datetime64[D]")
         covered = np.searchsorted(days, last, side="right") - np.searchsorted(days, first)
+        begun = np.zeros(len(last), bool)
+        for end in filter(None, (file.listed_until for file in self.files)):
+            begun |= (last == np.datetime64(end, "D")) & (until <= end).to_numpy()
+        covered += begun & ~np.isin(last, days)
         return covered == (last - first).astype(int) + 1
 
 

@@ -66,6 +66,8 @@ class CatalogueFile:
     days: pd.DatetimeIndex
     """The days on which no row means no flare."""
     has_positions: bool = True
+    listed_until: pd.Timestamp | None = None
+    """For a list that was made during its day: that day is covered up to this time."""
 
 
 def read_catalogue_file(path: Path) -> CatalogueFile:
@@ -150,7 +152,7 @@ def _read_xrs_report(path: Path) -> CatalogueFile:
 
 def _read_swpc_events(path: Path) -> CatalogueFile:
     lines = _lines(path)
-    stated = dict(re.findall(r"^:(\w+): *(\d{4} \w+ \d\d)", "\n".join(lines), re.MULTILINE))
+    stated = dict(re.findall(r"^:(\w+): *(\d{4} \w+ \d\d(?: \d{4})?)", "\n".join(lines), re.MULTILINE))
     try:
         day = datetime.strptime(stated["Date"], "%Y %m %d")
         created = pd.Timestamp(stated["Created"])
@@ -182,9 +184,10 @@ def _read_swpc_events(path: Path) -> CatalogueFile:
                 "longitude": _longitude(seen[48:54]),
             }
         )
-    whole_day = created > day and (bool(events) or any("NO EVENT REPORTS" in line for line in lines))
-    days = pd.DatetimeIndex([day] if whole_day and legible else [])
-    return CatalogueFile(path, SWPC_EVENTS, _typed(pd.DataFrame(rows)), days)
+    sound = legible and (bool(events) or any("NO EVENT REPORTS" in line for line in lines))
+    days = pd.DatetimeIndex([day] if sound and created.normalize() > day else [])
+    until = created if sound and created.normalize() == day else None
+    return CatalogueFile(path, SWPC_EVENTS, _typed(pd.DataFrame(rows)), days, listed_until=until)
 
 
 def _read_ncei_report(path: Path, header: list[str]) -> CatalogueFile:

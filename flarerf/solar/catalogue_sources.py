@@ -51,6 +51,7 @@ def load_catalogue(
     paths: Sequence[Path] = (),
     sources: Sequence[str] = SAMPLE_SOURCES,
     scale: Scale = "operational",
+    margin: pd.Timedelta = _MARGIN,
     track: Track = untracked,
 ) -> Catalogue:
     """The flares in and around `days`: from `paths` (files or folders) if any are given, else from NOAA's."""
@@ -58,7 +59,7 @@ def load_catalogue(
         found = [file for path in paths for file in (_files_in(path) if path.is_dir() else [path])]
         files = [read_catalogue_file(file) for file in track(found, "Catalogue files")]
     else:
-        around = pd.date_range(days[0] - _MARGIN, min(days[-1] + _MARGIN, pd.Timestamp(remote.utc_now())))
+        around = pd.date_range(days[0] - margin, min(days[-1] + margin, pd.Timestamp(remote.utc_now())))
         files = find_catalogue_files(around, sources, track)
     if not any(file.days.isin(days).any() for file in files):
         cause = "; FLARERF_OFFLINE forbids downloads" if is_offline() and not paths else ""

@@ -7,6 +7,7 @@ from flarerf.solar.classes import BASE_FLUX, class_of
 from flarerf.solar.regions import by_region
 
 QUIET = "N"
+RANKS = {letter: rank for rank, letter in enumerate(QUIET + "BCMX")}
 DAY = pd.Timedelta(days=1)
 HISTORY = {"24h": DAY, "7d": 7 * DAY}
 LABELS = ("flare_class", "label", "flare_index", "unassigned_class")

@@ -24,10 +24,10 @@ from flarerf.errors import FlarerfError, InputError
 from flarerf.files import atomic_path
 from flarerf.solar import remote
 from flarerf.solar.downloads import UnavailableError, cache_folder, is_offline
+from flarerf.solar.parameters import T_REC_FORMAT
 
 JSOC_URL = "http://jsoc.stanford.edu/cgi-bin/ajax/"
 CADENCE = pd.Timedelta(minutes=12)
-T_REC_FORMAT = "%Y.%m.%d_%H:%M:%S_TAI"
 UNKNOWN_KEYWORD = "Invalid KeyLink"
 # A week of all patches is about 20,000 records, and the server stops at 75,000 or fewer.
 _MOST_SLOTS_IN_RANGE = 7 * 120
@@ -50,12 +50,15 @@ class JsocError(FlarerfError):
 class Jsoc:
     """A client for series whose prime keys are HARPNUM and T_REC, and whose other keywords are numbers."""
 
-    def __init__(self, url: str = JSOC_URL, *, timeout: float = 120, retries: int = remote.RETRIES) -> None:
+    def __init__(
+        self, url: str = JSOC_URL, *, timeout: float = 120, retries: int = remote.RETRIES, cache: bool = True
+    ) -> None:
         if not re.match(r"https?://[^/]", url):
             raise InputError(f"JSOC's address must start with http:// or https://, unlike {url!r}")
         if not 0 < timeout <= 86_400 or retries < 0:
             raise InputError("the time-out must be above 0 and at most a day, and retries at least 0")
         self.url, self.timeout, self.retries = url.rstrip("/") + "/", timeout, retries
+        self.cache = cache
         self.fetch_times: list[datetime] = []
         """When each reply that was used came from the server, which for a cached one is earlier than now."""
         server = drms.ServerConfig(name="JSOC", cgi_baseurl=self.url, cgi_jsoc_info="jsoc_info")
@@ -72,7 +75,7 @@ class Jsoc:
         record_set = f"{series}[][{('-' if is_range else ',').join(stamps)}]"
         key = hashlib.sha256(json.dumps([self.url, record_set, list(keywords)]).encode()).hexdigest()
         path = cache_folder() / "jsoc" / f"{key}.json.gz"
-        if (records := self._cached(path, times.max())) is not None:
+        if (records := self._cached(path, times.max()) if self.cache else None) is not None:
             return records
 
         if len(times) <= (_MOST_SLOTS_IN_RANGE if is_range else _MOST_SLOTS_IN_LIST):
@@ -83,9 +86,10 @@ class Jsoc:
             halves = times[: len(times) // 2], times[len(times) // 2 :]
             records = pd.concat([self.query(series, half, keywords) for half in halves], ignore_index=True)
         self.fetch_times.append(remote.utc_now())
-        entry = {"fetched": self.fetch_times[-1].isoformat(), "columns": records.to_dict("list")}
-        with atomic_path(path) as scratch:
-            scratch.write_bytes(gzip.compress(json.dumps(entry).encode(), compresslevel=3))
+        if self.cache:
+            entry = {"fetched": self.fetch_times[-1].isoformat(), "columns": records.to_dict("list")}
+            with atomic_path(path) as scratch:
+                scratch.write_bytes(gzip.compress(json.dumps(entry).encode(), compresslevel=3))
         return records
 
     def _cached(self, path: Path, last_time: datetime) -> pd.DataFrame | None:
@@ -115,7 +119,7 @@ class Jsoc:
     def _ask(self, record_set: str, keywords: list[str]) -> pd.DataFrame | None:
         """The records, or None if the server cut its reply short, which it does without saying so."""
         if not self._may_connect():
-            raise UnavailableError("JSOC's records are not in the cache, and FLARERF_OFFLINE is set")
+            raise UnavailableError("records are needed from JSOC, but FLARERF_OFFLINE is set")
 
         def attempt() -> pd.DataFrame | None:
             records = self._client.query(record_set, key=keywords, convert_numeric=False)

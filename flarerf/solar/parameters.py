@@ -1,4 +1,6 @@
-"""The 13 magnetic parameters that Bobra & Couvidat (2015) ranked highest, in their order."""
+"""The 13 magnetic parameters that Bobra & Couvidat (2015) ranked highest, in their order,
+and the keywords that date and grade a record of them.
+"""
 
 from dataclasses import dataclass
 from typing import Literal
@@ -35,3 +37,11 @@ NAMES = tuple(parameter.name for parameter in PARAMETERS)
 SHARP_NAMES = tuple(parameter.name for parameter in PARAMETERS if parameter.series == "sharp")
 LORENTZ_NAMES = tuple(parameter.name for parameter in PARAMETERS if parameter.series == "lorentz")
 SIGNED_NAMES = tuple(parameter.name for parameter in PARAMETERS if parameter.signed)
+
+T_REC_FORMAT = "%Y.%m.%d_%H:%M:%S_TAI"
+QUALITY_LIMIT = 65_536
+
+
+def parse_quality(text: str) -> int:
+    """QUALITY as an unsigned number. JSOC's own comparison is signed, and some drms versions lose it."""
+    return int(text, 16 if text.lower().startswith("0x") else 10) & 0xFFFF_FFFF

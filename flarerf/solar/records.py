@@ -7,19 +7,13 @@ import pandas as pd
 
 from flarerf.solar.catalogue_sources import Track, untracked
 from flarerf.solar.jsoc import CADENCE, UNKNOWN_KEYWORD, Jsoc
-from flarerf.solar.parameters import LORENTZ_NAMES, NAMES, SHARP_NAMES
+from flarerf.solar.parameters import LORENTZ_NAMES, NAMES, QUALITY_LIMIT, SHARP_NAMES, parse_quality
 from flarerf.solar.regions import by_region
 
 SHARP_SERIES, LORENTZ_SERIES = "hmi.sharp_cea_720s", "cgem.lorentz"
-QUALITY_LIMIT = 65_536
 _BATCHES_AT_ONCE = 8
 _KEYS = ["HARPNUM", "T_REC"]
 _DESCRIPTION = ["QUALITY", "NOAA_AR", "NOAA_ARS", "LON_FWT"]
-
-
-def parse_quality(text: str) -> int:
-    """QUALITY as an unsigned number. JSOC's own comparison is signed, and some drms versions lose it."""
-    return int(text, 16 if text.lower().startswith("0x") else 10) & 0xFFFF_FFFF
 
 
 def fetch_records(
@@ -65,11 +59,11 @@ def _parsed(text: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame({name: parse(name) for name in text.columns}).drop_duplicates(_KEYS, keep="last")
 
 
-def _slots(first_day: pd.Timestamp, last_day: pd.Timestamp) -> pd.DatetimeIndex:
+def slots_of(first_day: pd.Timestamp, last_day: pd.Timestamp) -> pd.DatetimeIndex:
     return pd.date_range(first_day + CADENCE, last_day + pd.Timedelta(days=1) - CADENCE, freq=CADENCE)
 
 
-def _first_of_each(records: pd.DataFrame, subject: str) -> pd.DataFrame:
+def first_of_each(records: pd.DataFrame, subject: str) -> pd.DataFrame:
     """The first good record of each subject and day, or if there is none the nearest to one."""
     # 00:00 TAI is still the day before in UTC, the time of the catalogues.
     records = records[records["T_REC"] > records["date"]]
@@ -91,7 +85,7 @@ def first_patch_records(
 ) -> pd.DataFrame:
     """One record for each patch and day: the first good one, or else one that is not `good`."""
     weeks = [
-        _first_of_each(fetch_records(jsoc, _slots(week[0], week[-1]), lorentz=lorentz), "HARPNUM")
+        first_of_each(fetch_records(jsoc, slots_of(week[0], week[-1]), lorentz=lorentz), "HARPNUM")
         for week in track(_periods(days, "W"), "JSOC, by week")
     ]
     records = pd.concat(weeks)
@@ -110,11 +104,11 @@ def first_region_records(
     def fetch(batches: list[pd.DatetimeIndex], title: str) -> list[pd.DataFrame]:
         groups = [batches[at : at + _BATCHES_AT_ONCE] for at in range(0, len(batches), _BATCHES_AT_ONCE)]
         replies = (fetch_records(jsoc, *group, lorentz=lorentz) for group in track(groups, title))
-        return [_first_of_each(by_region(records).merge(wanted), "region") for records in replies]
+        return [first_of_each(by_region(records).merge(wanted), "region") for records in replies]
 
     months = _periods(pd.DatetimeIndex(wanted["date"]), "M")
     early = pd.concat(fetch([month + CADENCE for month in months], "JSOC, first records"))
     unserved = wanted.merge(early[early["good"]], how="left")
     days = unserved.loc[unserved["good"].isna(), "date"].drop_duplicates()
-    later = fetch([_slots(day, day) for day in days], "JSOC, whole days")
-    return _first_of_each(pd.concat([early, *later]), "region")
+    later = fetch([slots_of(day, day) for day in days], "JSOC, whole days")
+    return first_of_each(pd.concat([early, *later]), "region")

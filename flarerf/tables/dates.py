@@ -89,10 +89,10 @@ def to_dates(cells: Cells) -> Cells:
     return pa.chunked_array([pa.array(_days(pc.struct_field(parts, "day")) + clock, from_pandas=True)])
 
 
-def typed_date(text: str, name: str) -> pd.Timestamp:
-    """An option's date, spelled as in a table. A year or a month stands for its first day."""
+def typed_date(text: str, name: str, *, whole_days: bool = False) -> pd.Timestamp:
+    """An option's date, spelled as in a table. Unless `whole_days`, a year or month means its first day."""
     spelled = text.strip()
-    if re.fullmatch(r"\d{4}([-/.]\d\d?)?", spelled):
+    if not whole_days and re.fullmatch(r"\d{4}([-/.]\d\d?)?", spelled):
         spelled += "-01" * (1 + spelled.isdigit())
     try:
         return pd.Timestamp(to_dates(pa.chunked_array([[spelled]]))[0].as_py())

@@ -1,36 +1,8 @@
-import sys
-from types import SimpleNamespace
-
 import numpy as np
 import pandas as pd
 import pytest
 
 import flarerf as fr
-from flarerf.cli import main
-
-
-@pytest.fixture
-def flarerf(monkeypatch, capsys, tmp_path):
-    """Runs a command in a scratch folder. Any exception but an exit fails the test."""
-    monkeypatch.chdir(tmp_path)
-
-    def attempt(line, *arguments):
-        monkeypatch.setattr(sys, "argv", ["flarerf", *line.split(), *map(str, arguments)])
-        with pytest.raises(SystemExit) as ending:
-            main()
-        return ending.value.code, capsys.readouterr().out
-
-    def succeeds(*command):
-        code, output = attempt(*command)
-        assert not code, code
-        return output
-
-    def refuses(*command):
-        message, output = attempt(*command)
-        assert message.startswith("error: ") and "\n" not in message and not output
-        return message
-
-    return SimpleNamespace(succeeds=succeeds, refuses=refuses)
 
 
 @pytest.fixture

@@ -9,9 +9,9 @@ from urllib.parse import parse_qsl, urlsplit
 
 from flarerf.solar.parameters import LORENTZ_NAMES, SHARP_NAMES
 
-SHARP, LORENTZ = "hmi.sharp_cea_720s", "cgem.lorentz"
+SHARP, NRT, LORENTZ = "hmi.sharp_cea_720s", "hmi.sharp_cea_720s_nrt", "cgem.lorentz"
 COMMON = ("HARPNUM", "T_REC", "QUALITY", "NOAA_AR", "NOAA_ARS", "LON_FWT")
-KEYWORDS = {SHARP: (*COMMON, *SHARP_NAMES), LORENTZ: (*COMMON, *LORENTZ_NAMES)}
+KEYWORDS = {SHARP: (*COMMON, *SHARP_NAMES), NRT: (*COMMON, *SHARP_NAMES), LORENTZ: (*COMMON, *LORENTZ_NAMES)}
 TIME = r"\d{4}\.\d\d\.\d\d_\d\d:\d\d:\d\d_TAI"
 HANG, CUT_OFF = "hang", "cut off"
 
@@ -36,7 +36,7 @@ class JsocServer(ThreadingHTTPServer):
         self.shutdown()
         self.server_close()
 
-    def add(self, harp, time, regions, *, lorentz=True, **values):
+    def add(self, harp, time, regions, *, lorentz=True, nrt=False, **values):
         """Add a record at a time such as "2014-03-15 00:12". Parameters that are not given are 1.5."""
         stamp = f"{time[:10].replace('-', '.')}_{time[11:16]}:00_TAI"
         record = dict.fromkeys([*SHARP_NAMES, *LORENTZ_NAMES], "1.5") | {
@@ -47,7 +47,7 @@ class JsocServer(ThreadingHTTPServer):
             "NOAA_ARS": regions or "MISSING",
             "LON_FWT": "10.0",
         }
-        for series in KEYWORDS if lorentz else [SHARP]:
+        for series in [NRT] if nrt else [SHARP, LORENTZ] if lorentz else [SHARP]:
             self.records[series][stamp][harp] = record | values
 
     def answer(self, query):

@@ -11,7 +11,7 @@ from flarerf.errors import InputError
 from flarerf.forest.checks import require_memory
 from flarerf.forest.threads import thread_pool
 
-MAGIC = b"\x89flarerf"
+MAGIC, FORECAST_MAGIC = b"\x89flarerf", b"\x89flarefc"
 FORMAT_VERSION = 1
 # No file unpacks to more than this many times its size, so a small one cannot fill the memory.
 MAX_EXPANSION = 64
@@ -21,6 +21,7 @@ _COUNT = struct.Struct("<Q")
 _SIZES = struct.Struct("<QQ")  # packed, then unpacked
 _FRAME_BYTES = 1 << 22
 _MOST_PARTS = 10_000
+_OWN_FILES = {MAGIC: "a forest, for flarerf predict", FORECAST_MAGIC: "a model for flarerf forecast"}
 _OTHER_FILES = {
     b"\x1f\x8b": "; for a forest saved by R, use read_rds",
     b"\x80\x04": "; it looks like a pickle",
@@ -28,7 +29,7 @@ _OTHER_FILES = {
 }
 
 
-def write_parts(file: BinaryIO, parts: Sequence[memoryview]) -> None:
+def write_parts(file: BinaryIO, parts: Sequence[memoryview], magic: bytes = MAGIC) -> None:
     def pack(piece: memoryview) -> bytes:
         return pa.Codec("zstd", 1).compress(piece, asbytes=True)
 
@@ -43,12 +44,12 @@ def write_parts(file: BinaryIO, parts: Sequence[memoryview]) -> None:
     checksum = 0
     for piece in body:
         checksum = zlib.crc32(piece, checksum)
-    file.writelines([_PRELUDE.pack(MAGIC, FORMAT_VERSION, checksum), *body])
+    file.writelines([_PRELUDE.pack(magic, FORMAT_VERSION, checksum), *body])
 
 
-def read_parts(file: BinaryIO) -> list[Any]:
+def read_parts(file: BinaryIO, magic: bytes = MAGIC) -> list[Any]:
     """Each part, as a writable and aligned buffer."""
-    body = _checked_body(file)
+    body = _checked_body(file, magic)
     try:
         packed = _split(body)
         total = sum(size for _, size in packed)
@@ -60,9 +61,11 @@ def read_parts(file: BinaryIO) -> list[Any]:
         raise InputError("its parts are damaged") from None
 
 
-def _checked_body(file: BinaryIO) -> memoryview:
+def _checked_body(file: BinaryIO, magic: bytes) -> memoryview:
     prelude = file.read(_PRELUDE.size)
-    if not prelude.startswith(MAGIC):
+    if not prelude.startswith(magic):
+        if other := _OWN_FILES.get(prelude[: len(magic)]):
+            raise InputError(f"it holds {other}")
         raise InputError("it is not a flarerf model file" + _OTHER_FILES.get(prelude[:2], ""))
     _, version, checksum = _PRELUDE.unpack(prelude.ljust(_PRELUDE.size, b"\0"))
     if version > FORMAT_VERSION:

@@ -16,10 +16,9 @@ from flarerf.paper.samples import Samples
 from flarerf.solar.catalogue import Catalogue
 from flarerf.solar.catalogue_formats import XRS_REPORT, full_region
 from flarerf.solar.catalogue_sources import SAMPLE_SOURCES, load_catalogue
-from flarerf.solar.daily import HISTORY_COLUMNS, QUIET, label_records
+from flarerf.solar.daily import HISTORY_COLUMNS, RANKS, label_records
 from flarerf.tables import find_column, read_header, read_table
 
-RANKS = {letter: rank for rank, letter in enumerate(QUIET + "BCMX")}
 DAY_COLUMNS = ("Flare Date", "date", "T_REC")
 LEAST_COVERAGE = 0.9
 
