@@ -7,12 +7,12 @@ ifneq ($(wildcard ../shared/data),)
 export FLARERF_DATA ?= $(abspath ../shared/data)
 endif
 
-# The environment with R and rpy2 that validation runs in. Name your own to use it instead of making one.
+# The environment with R and rpy2 that validation and benchmarks run in. Name your own to use it instead of making one.
 R_ENV ?= .r-env
-R_PACKAGES := python=3.12 pip rpy2 r-base=4.5 r-randomforest r-caret r-e1071 r-mlbench
+R_PACKAGES := python=3.12 pip rpy2 r-base=4.5 r-randomforest r-caret r-e1071 r-mlbench r-ranger
 R_PYTHON := env -u R_HOME PATH="$(abspath $(R_ENV))/bin:$$PATH" OPENBLAS_NUM_THREADS=1 $(R_ENV)/bin/python
 
-.PHONY: reproduce test lint sanitize validate validate-long validate-table validate-record forecast-model install clean
+.PHONY: reproduce test lint sanitize validate validate-long validate-table validate-record benchmark forecast-model install clean
 
 reproduce: install
 	$(BIN)/flarerf reproduce $(ARGS)
@@ -42,6 +42,9 @@ validate-table: $(R_ENV)/with-flarerf
 validate-record: $(R_ENV)/with-flarerf
 	$(R_PYTHON) -m validation.record_tools
 
+benchmark: $(R_ENV)/with-peers
+	$(R_PYTHON) -m benchmarks $(ARGS)
+
 forecast-model: install
 	$(BIN)/python scripts/train_forecast_model.py
 
@@ -61,6 +64,10 @@ $(R_ENV)/bin/python:
 
 $(R_ENV)/with-flarerf: pyproject.toml $(CORE) | $(R_ENV)/bin/python
 	$(R_PYTHON) -m pip install --quiet --editable ".[validate]"
+	touch $@
+
+$(R_ENV)/with-peers: $(R_ENV)/with-flarerf
+	$(R_PYTHON) -m pip install --quiet scikit-learn scikit-learn-intelex ydf pyfru
 	touch $@
 
 .venv/installed: pyproject.toml $(CORE) | $(BIN)/python

@@ -29,7 +29,12 @@ def _r() -> Any:
 
 def call(function: str, *arguments: Any) -> Any:
     """Call a function of answers.R."""
-    return _from_r(_r().globalenv.find(function)(*map(_to_r, arguments)))
+    return _from_r(_r().globalenv.find(function)(*map(to_r, arguments)))
+
+
+def r_function(code: str) -> Any:
+    """The function that this R code defines. It takes and gives R's own values."""
+    return _r().evalr(code)
 
 
 def answers_of_r(case: Case) -> Answers:
@@ -40,14 +45,14 @@ def answers_of_r(case: Case) -> Answers:
     return answers
 
 
-def _to_r(value: Any) -> Any:
+def to_r(value: Any) -> Any:
     r = _r()
     if value is None:
         return r.NULL
     if isinstance(value, dict):
-        return _with(r.ListSexpVector([_to_r(item) for item in value.values()]), names=list(map(str, value)))
+        return _with(r.ListSexpVector([to_r(item) for item in value.values()]), names=list(map(str, value)))
     if isinstance(value, pd.DataFrame):
-        return r.baseenv["list2DF"](_to_r({name: column.array for name, column in value.items()}))
+        return r.baseenv["list2DF"](to_r({name: column.array for name, column in value.items()}))
     if not isinstance(value, str) and getattr(getattr(value, "dtype", None), "kind", "") == "O":
         labels = pd.Categorical(value)
         codes = r.IntSexpVector.from_memoryview(

@@ -1,0 +1,1 @@
+"""Speed and memory, beside other forests. docs/speed.md gives the method."""

@@ -1,0 +1,60 @@
+"""The results as Markdown tables and as one chart."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from matplotlib import rc_context
+from matplotlib.figure import Figure
+
+from benchmarks.peers import OURS, PEERS
+from benchmarks.timing import Result
+from flarerf.paper import drawing
+
+# How far flarerf's accuracy or R² may lie below the peers' median: about two standard errors of a difference.
+ACCURACY_SLACK = 0.03
+
+
+def accuracy_gap(result: Result) -> float:
+    others = sorted(score for name, score in result.accuracy.items() if name != OURS)
+    return result.accuracy[OURS] - others[len(others) // 2]
+
+
+def markdown(results: Sequence[Result]) -> str:
+    rivals = list(dict.fromkeys(name for result in results for name in result.costs))
+    compared, scored = OURS in rivals, any(result.accuracy for result in results)
+    headings = [
+        "",
+        *rivals,
+        *["Over the best of these"] * compared,
+        *["Accuracy, and peers' median"] * scored,
+    ]
+    lines = [headings, ["---", *["---:"] * (len(headings) - 1)]]
+    for result in results:
+        costs, unit = result.costs, "" if result.unit == "s" else f" {result.unit}"
+        line = [result.work, *(f"{float(f'{costs[n]:.3g}'):g}{unit}" if n in costs else "" for n in rivals)]
+        if compared:
+            others = [cost for name, cost in costs.items() if name != OURS]
+            line.append(f"**{min(others) / costs[OURS]:.1f}\N{MULTIPLICATION SIGN}**" if others else "")
+        if scored:
+            line.append(f"{result.accuracy[OURS]:.3f}, {result.accuracy[OURS] - accuracy_gap(result):.3f}")
+        lines.append(line)
+    return "".join(f"| {' | '.join(line)} |\n" for line in lines)
+
+
+def draw_chart(results: Sequence[Result], path: Path) -> None:
+    results = [result for result in results if len(PEERS.keys() & result.costs.keys()) > 1]
+    if not results:
+        return
+    with rc_context(drawing.STYLE):
+        figure = Figure(figsize=(9, 1.2 + 0.26 * len(results)), layout="constrained")
+        axes = figure.subplots()
+        for peer, marker in zip(PEERS, "osD^vP", strict=True):
+            ratios = [result.costs.get(peer, float("nan")) / result.costs[OURS] for result in results]
+            axes.semilogx(ratios, range(len(results)), marker, label=peer, markersize=5)
+        axes.axvline(1, color=drawing.INK)
+        axes.set_yticks(range(len(results)), [result.work for result in results])
+        axes.set(xlabel="Time on one core, with flarerf's as 1", ylim=(len(results) - 0.5, -0.5))
+        axes.xaxis.set_major_formatter("{x:g}")
+        axes.grid(which="both")
+        figure.legend(loc="outside upper right", ncols=len(PEERS))
+        figure.savefig(path, dpi=110)
