@@ -2,7 +2,7 @@
 from libc.string cimport memcpy, memset
 
 from flarerf._core.vector cimport (
-    LANES, bit_length, blend, load, low_bits, maximum, minimum, splat, store, swap_lanes, vint, word,
+    AHEAD, LANES, bit_length, blend, load, low_bits, maximum, minimum, splat, store, swap_lanes, vint, word,
 )
 
 cdef enum:
@@ -114,18 +114,22 @@ cdef inline void radix_pass(
     const word* source, word* target, Py_ssize_t count, int shift, int bits
 ) noexcept nogil:
     cdef word starts[1 << DIGIT_BITS]
-    cdef word items[4]
+    cdef word items[AHEAD]
     cdef word places[4]
     cdef word mask = low_bits(bits), total = 0, size
     cdef Py_ssize_t i, j
     memset(starts, 0, sizeof(word) << bits)
-    for i in range(count):
+    for i in range(count // AHEAD):
+        for j in range(AHEAD):
+            items[j] = source[AHEAD * i + j]
+        for j in range(AHEAD):
+            starts[(items[j] >> shift) & mask] += 1
+    for i in range(count // AHEAD * AHEAD, count):
         starts[(source[i] >> shift) & mask] += 1
     for i in range(1 << bits):
         size = starts[i]
         starts[i] = total
         total += size
-    # Loads can stall behind a store whose address is still unknown, so several go before any store.
     for i in range(count // 4):
         for j in range(4):
             items[j] = source[4 * i + j]

@@ -3,6 +3,10 @@ from libc.stdint cimport uint32_t, uint64_t
 
 ctypedef uint32_t word
 
+# Loads can stall behind a store whose address is still unknown. So a loop that counts reads this many items first.
+cdef enum:
+    AHEAD = 8
+
 cdef extern from "vector.h" nogil:
     enum: LANES
     ctypedef unsigned int vint

@@ -16,9 +16,9 @@ from flarerf._core.memory cimport take
 from flarerf._core.partition cimport Lanes, count_chosen, keep_chosen
 from flarerf._core.table cimport BINS
 from flarerf._core.vector cimport (
-    LANES, bit_length, bits_of, from_bits, lanes_above, lanes_in_set, last_lane, load, low_bits, lowest_bit, maximum,
-    minimum,
-    multiply_add, prefix_maximum, splat, splat_float, store, to_float, vectors_for, vfloat, vint, word,
+    AHEAD, LANES, bit_length, bits_of, from_bits, lanes_above, lanes_in_set, last_lane, load, low_bits, lowest_bit,
+    maximum, minimum, multiply_add, prefix_maximum, splat, splat_float, store, to_float, vectors_for, vfloat, vint,
+    word,
 )
 
 cdef enum:
@@ -29,7 +29,7 @@ cdef struct Buckets:
     int shift         # from a bin to its bucket
     float shares[8]
     float margin      # covers all rounding, here and in R
-    word* of_row      # per row of the node
+    word* of_row      # per row of the node: its payload, above its bucket
     word* draws       # classes x BINS: in each bucket
     word* running     # classes x BINS: up to and including each bucket
     word open[16]     # the set of buckets that must be searched
@@ -54,18 +54,26 @@ cdef inline void begin_buckets(Buckets* buckets, const Screen* screen, const Sea
 cdef inline void count_into_buckets(
     Buckets* buckets, const Entries* entries, const uint8_t* bins, const word* block, Py_ssize_t size
 ) noexcept nogil:
-    cdef int k, shift = buckets.shift, payload_bits = entries.payload_bits, class_bits = entries.class_bits
-    cdef word class_mask = low_bits(class_bits), payload_mask = entries.payload_mask
+    cdef int k, shift = buckets.shift, payload_bits = entries.payload_bits, slot_bits = entries.class_bits + 8
+    cdef word slot_mask = low_bits(slot_bits), payload_mask = entries.payload_mask
     cdef word* of_row = buckets.of_row
     cdef word* draws = buckets.draws
-    cdef Py_ssize_t i
+    cdef word items[AHEAD]
+    cdef Py_ssize_t i, j
     for i in range(size):
-        of_row[i] = bins[block[i] >> payload_bits] >> shift
+        of_row[i] = bins[block[i] >> payload_bits]
+    for i in range(vectors_for(size)):
+        store(of_row + i * LANES, load(of_row + i * LANES) >> shift | (load(block + i * LANES) & payload_mask) << 8)
+    for j in range(AHEAD):
+        of_row[size + j] = 0
     for k in range(entries.classes.count):
         for i in range(vectors_for(buckets.count)):
             store(draws + k * BINS + i * LANES, splat(0))
-    for i in range(size):
-        draws[(block[i] & class_mask) * BINS + of_row[i]] += (block[i] & payload_mask) >> class_bits
+    for i in range((size + AHEAD - 1) // AHEAD):
+        for j in range(AHEAD):
+            items[j] = of_row[i * AHEAD + j]
+        for j in range(AHEAD):
+            draws[items[j] & slot_mask] += items[j] >> slot_bits
 
 
 cdef inline vfloat larger(vfloat a, vfloat b) noexcept nogil:
@@ -127,7 +135,7 @@ cdef inline Py_ssize_t rows_in_open_buckets(
 ) noexcept nogil:
     cdef Py_ssize_t i
     for i in range(vectors_for(size)):
-        chosen[i] = lanes_in_set(load(buckets.of_row + i * LANES), buckets.open, BINS)
+        chosen[i] = lanes_in_set(load(buckets.of_row + i * LANES) & 255u, buckets.open, BINS)
     keep_chosen(block, chosen, size, kept, NULL)
     return count_chosen(chosen, size)
 
