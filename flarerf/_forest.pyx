@@ -16,13 +16,12 @@ from flarerf._core.contest cimport DOUBLE, choose_class
 from flarerf._core.importance cimport Permuter, make_permuter, measure_drops
 from flarerf._core.ledger cimport Ledger, enter_answers, enter_tree, make_ballot, make_ledger
 from flarerf._core.memory cimport address_of, take
-from flarerf._core.predict cimport Outcomes, Stored, route_rows, sweeping_pays
+from flarerf._core.predict cimport Outcomes, Router, Stored, make_router, route_rows
 from flarerf._core.proximity cimport Groups, count_partners, group_by_leaf
 from flarerf._core.regress.grow cimport Regressor, grow_regression_tree, make_regressor
 from flarerf._core.stream cimport (
     Stream, draws_used, index_by_rejection, pick, read_state, set_seed, skip, uniform, write_state,
 )
-from flarerf._core.sweep cimport Sweep, make_sweep
 from flarerf._core.table cimport Rows, Table, cell, index_column, make_table, rows_of
 from flarerf._core.tally cimport Ballot, scores_for
 from flarerf._core.tree cimport Node, Tree, make_tree
@@ -168,8 +167,8 @@ cdef class Grower:
         else:
             grow_regression_tree(&self.regressor, &self.shop, tree)
         tree.out_of_bag_count = list_out_of_bag(tree.bag_counts, rows.count, tree.out_of_bag)
-        find_leaves(rows, tree.nodes, tree.out_of_bag, tree.out_of_bag_count, tree.out_of_bag_leaves, NULL)
-        find_leaves(&self.test, tree.nodes, NULL, self.test.count, tree.test_leaves, NULL)
+        find_leaves(rows, tree.nodes, tree.out_of_bag, tree.out_of_bag_count, tree.out_of_bag_leaves)
+        find_leaves(&self.test, tree.nodes, NULL, self.test.count, tree.test_leaves)
         return note_work(&self.shop.watch, (4 + self.permuter.classes) * (rows.count + self.test.count))
 
     cdef int permute(self, Tree* tree) except -1 nogil:
@@ -240,14 +239,12 @@ def walk_trees(nodes, starts, levels, cells, totals, leaves):
     cdef int classes = totals.shape[1] if totals is not None and totals.ndim == 2 else 0
     cdef Outcomes out = Outcomes(<double*>address_of(totals), classes, <int32_t*>address_of(leaves))
     cdef Watch watch
-    cdef Sweep sweep
-    cdef bint sweeping = sweeping_pays(forest, &rows)
+    cdef Router router
     memset(&watch, 0, sizeof(watch))
     arena = []
-    if sweeping:
-        make_sweep(&sweep, &rows, arena)
+    make_router(&router, forest, &rows, arena)
     with nogil:
-        route_rows(forest, &rows, &sweep if sweeping else NULL, out, &watch)
+        route_rows(forest, &rows, &router, out, &watch)
 
 
 def choose_classes(votes, double cast, cutoff, state, winners):

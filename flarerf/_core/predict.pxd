@@ -1,8 +1,10 @@
 """Sending new rows through a stored forest."""
 from libc.stdint cimport int32_t, int64_t
 
+from flarerf._core.descend cimport MIN_DESCENDING_ROWS, Descent, descend, fill_keys, make_descent
 from flarerf._core.sweep cimport (
-    MAX_BLOCK, MAX_SWEPT_NODES, MAX_SWEPT_ROWS, MIN_SWEPT_ROWS, Sweep, block_rows, place_rows, sweep_block, take_tree,
+    MAX_BLOCK, MAX_SWEPT_NODES, MAX_SWEPT_ROWS, MIN_SWEPT_ROWS, Sweep, block_rows, make_sweep, place_rows, sweep_block,
+    take_tree,
 )
 from flarerf._core.table cimport Rows
 from flarerf._core.tree cimport Leaf, Node
@@ -20,6 +22,16 @@ cdef struct Outcomes:
     double* totals    # rows x classes of votes; in regression, each row's sum over the trees in order
     int classes
     int32_t* leaves   # rows x trees: the leaf's place in its tree
+
+cdef enum Route:
+    WALKING
+    SWEEPING
+    DESCENDING
+
+cdef struct Router:
+    Route route
+    Sweep sweep
+    Descent descent
 
 
 cdef inline void enter_leaves(
@@ -68,23 +80,34 @@ cdef inline void sweep_tree(Stored forest, Sweep* sweep, Outcomes out, Py_ssize_
         first_row += block_rows()
 
 
-cdef inline bint sweeping_pays(Stored forest, const Rows* rows) noexcept nogil:
-    """It needs small trees, and enough of them to repay the sorting of every column."""
-    return (
+cdef inline int make_router(Router* router, Stored forest, const Rows* rows, list arena) except -1:
+    """Sweeping needs small trees, and enough to repay sorting every column. Descending only copies the columns."""
+    router.route = WALKING
+    if (
         rows.levels == NULL and MIN_SWEPT_ROWS <= rows.count <= MAX_SWEPT_ROWS and forest.trees >= 4 * rows.width
-        and forest.starts[forest.trees] <= forest.trees * (LANES * 64)
-    )
+        and forest.starts[forest.trees] <= forest.trees * (LANES * 56)
+    ):
+        router.route = SWEEPING
+        return make_sweep(&router.sweep, rows, arena)
+    if LANES > 4 and rows.count >= MIN_DESCENDING_ROWS and 4 * forest.trees >= rows.width:
+        router.route = DESCENDING
+        return make_descent(&router.descent, rows, arena)
+    return 0
 
 
-cdef inline int route_rows(Stored forest, const Rows* rows, Sweep* sweep, Outcomes out, Watch* watch) except -1 nogil:
-    """`sweep` is NULL if every tree is to be walked."""
-    cdef Py_ssize_t tree = 0, trees, together = 1 if sweep != NULL else max(WALKS // max(rows.count, 1), 1)
-    if sweep != NULL:
-        place_rows(sweep, rows)
+cdef inline int route_rows(Stored forest, const Rows* rows, Router* router, Outcomes out, Watch* watch) except -1 nogil:
+    cdef Py_ssize_t tree = 0, trees, together = max(WALKS // max(rows.count, 1), 1)
+    if router.route == SWEEPING:
+        place_rows(&router.sweep, rows)
+    elif router.route == DESCENDING:
+        fill_keys(&router.descent, rows)
     while tree < forest.trees:
-        trees = min(together, forest.trees - tree)
-        if sweep != NULL and forest.starts[tree + 1] - forest.starts[tree] <= MAX_SWEPT_NODES:
-            sweep_tree(forest, sweep, out, tree)
+        trees = min(together, forest.trees - tree)  # one, if there are rows enough for the other routes
+        if router.route == SWEEPING and forest.starts[tree + 1] - forest.starts[tree] <= MAX_SWEPT_NODES:
+            sweep_tree(forest, &router.sweep, out, tree)
+        elif router.route == DESCENDING:
+            descend(&router.descent, rows, forest.nodes + forest.starts[tree])
+            enter_leaves(forest, out, tree, 0, rows.count, router.descent.leaves)
         else:
             walk_trees_together(forest, rows, out, tree, trees)
         note_work(watch, 4 * rows.count * trees)

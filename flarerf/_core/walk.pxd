@@ -71,8 +71,7 @@ cdef inline void finish_walks(
 
 
 cdef inline void find_leaves(
-    const Rows* rows, const Node* root, const word* chosen, Py_ssize_t count, Leaf* leaves,
-    const Shuffle* shuffle,
+    const Rows* rows, const Node* root, const word* chosen, Py_ssize_t count, Leaf* leaves
 ) noexcept nogil:
     """The leaf of each chosen row in one tree; `chosen` is NULL for the first `count` rows."""
     cdef Walk walks[WALKS]
@@ -83,5 +82,5 @@ cdef inline void find_leaves(
             walks[i] = Walk(root, chosen[start + i] if chosen != NULL else start + i, start + i)
         if chosen != NULL:
             prefetch_rows(rows, chosen + start, 0, size)
-        finish_walks(rows, walks, size, leaves, shuffle)
+        finish_walks(rows, walks, size, leaves, NULL)
         start += size

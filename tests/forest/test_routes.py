@@ -3,6 +3,7 @@
 from unittest.mock import patch
 
 import numpy as np
+import pandas as pd
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -78,3 +79,15 @@ def test_every_batch_size_reaches_the_leaves_that_get_tree_describes(
     new = random.integers(-70, 70, (new_rows, 3)).astype(float)  # many fall exactly on a threshold
     expected = np.column_stack([walk(forest.get_tree(k), new) for k in range(12)])
     np.testing.assert_array_equal(forest.predict_nodes(new), expected)
+
+
+@settings(max_examples=10)
+@given(seed=st.integers(0, 1000), regression=st.booleans())
+def test_rows_in_groups_reach_the_leaves_of_lone_rows(seed, regression):
+    random = np.random.default_rng(seed)
+    x = pd.DataFrame({"close": 1 + 1e-9 * random.random(1500), "signed": random.normal(size=1500)})
+    x["level"] = pd.Categorical(random.integers(0, 40, 1500))
+    y = x["signed"] + random.normal(size=1500)
+    forest = fr.random_forest(x, y if regression else y > 0, ntree=3, seed=seed)
+    few_at_a_time = [forest.predict_nodes(x[start : start + 100]) for start in range(0, 1500, 100)]
+    np.testing.assert_array_equal(forest.predict_nodes(x, threads=1), np.vstack(few_at_a_time))
