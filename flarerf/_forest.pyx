@@ -11,7 +11,7 @@ from flarerf._core.bag cimport list_out_of_bag, reset_weights
 from flarerf._core.classify.buckets cimport MIN_BINNED_ROWS
 from flarerf._core.classify.entries cimport Classes
 from flarerf._core.classify.grow cimport Classifier, grow_classification_tree, make_classifier
-from flarerf._core.classify.screen cimport MAX_SCREENED_CLASSES
+from flarerf._core.classify.screen cimport MAX_SUMMED_CLASSES
 from flarerf._core.contest cimport DOUBLE, choose_class
 from flarerf._core.importance cimport Permuter, make_permuter, measure_drops
 from flarerf._core.ledger cimport Ledger, enter_answers, enter_tree, make_ballot, make_ledger
@@ -79,7 +79,7 @@ cdef class Index:
         self.arena = [plan]
         make_table(
             &self.table, rows_of(self.cells, plan.levels), not plan.whole_weights, plan.class_count and plan.presorted,
-            0 < plan.class_count <= MAX_SCREENED_CLASSES and len(plan.x) >= MIN_BINNED_ROWS, self.arena,
+            0 < plan.class_count <= MAX_SUMMED_CLASSES and len(plan.x) >= MIN_BINNED_ROWS, self.arena,
         )
 
 

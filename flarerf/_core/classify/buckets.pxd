@@ -11,7 +11,7 @@ from libc.string cimport memcpy, memset
 
 from flarerf._core.classify.entries cimport Entries
 from flarerf._core.classify.scan cimport Search
-from flarerf._core.classify.screen cimport MAX_SCREENED_CLASSES, Screen, running_sum
+from flarerf._core.classify.screen cimport MAX_SUMMED_CLASSES, Screen, running_sum
 from flarerf._core.memory cimport take
 from flarerf._core.partition cimport Lanes, count_chosen, keep_chosen
 from flarerf._core.table cimport BINS
@@ -37,8 +37,8 @@ cdef struct Buckets:
 
 cdef inline int make_buckets(Buckets* buckets, Py_ssize_t rows, list arena) except -1:
     buckets.of_row = <word*>take(arena, rows, sizeof(word))
-    buckets.draws = <word*>take(arena, MAX_SCREENED_CLASSES * BINS, sizeof(word))
-    buckets.running = <word*>take(arena, MAX_SCREENED_CLASSES * BINS, sizeof(word))
+    buckets.draws = <word*>take(arena, MAX_SUMMED_CLASSES * BINS, sizeof(word))
+    buckets.running = <word*>take(arena, MAX_SUMMED_CLASSES * BINS, sizeof(word))
     return 0
 
 
@@ -92,7 +92,7 @@ cdef inline bint open_buckets(Buckets* buckets, const Screen* screen, const Sear
     cdef float top
     memcpy(&top, &screen.top, sizeof(top))
     cdef vint to_beat = bits_of(splat_float(max(top - search.squares / search.weight, 0.0)))
-    cdef vint carried[MAX_SCREENED_CLASSES]
+    cdef vint carried[MAX_SUMMED_CLASSES]
     cdef vint own, through, inside, rising
     cdef vfloat weight = splat_float(search.weight), one = splat_float(1)
     cdef vfloat width, left, right, added, start, lowest, highest, squares, most_squares, ceiling

@@ -20,21 +20,26 @@ from flarerf._core.vector cimport (
 )
 
 cdef enum:
-    MAX_SCREENED_CLASSES = 8
+    MAX_SUMMED_CLASSES = 8  # each gets a prefix sum
+    MAX_TALLIED_WEIGHT = 46340  # its square fits a signed lane
     MIN_SCREENED_ROWS = 4  # smaller nodes are mostly ties
 
 # How class counts travel through the prefix sums.
 cdef enum Packing:
-    BYTES   # up to four classes of weight 1 in one word
-    HALVES  # two of them to a word
-    WORDS   # one class to a word, with any weight
+    BYTES    # up to four classes of weight 1 in one word
+    HALVES   # two of them to a word
+    WORDS    # one class to a word, with any weight
+    TALLIED  # any number of classes of weight 1: a plain pass counts them, and only the sums of squares travel
 
 cdef struct Screen:
     bint usable
     bint weighted    # some class weight is not 1 even in single precision
     double drift
     float weights[8]
-    word counts[8]   # the node's draws per class
+    word* counts     # the node's draws per class
+    word draws       # in TALLIED: their sum, and that of their squares
+    word squares
+    word* tally      # in TALLIED, per class: its count, above its draws so far
     Packing packing
     word slack
     word top         # the highest score of the node so far
@@ -46,14 +51,16 @@ cdef inline int make_screen(Screen* screen, const Entries* entries, Py_ssize_t r
     cdef int k
     screen.scores = <word*>take(arena, rows, sizeof(word))
     screen.sums = <word*>take(arena, 3 * rows, sizeof(word))
-    screen.usable = entries.classes.count <= MAX_SCREENED_CLASSES
+    screen.counts = <word*>take(arena, entries.classes.count + MAX_SUMMED_CLASSES, sizeof(word))
+    screen.tally = <word*>take(arena, entries.classes.count, sizeof(word))
     screen.weighted = False
     cdef double lightest = 1
-    for k in range(MAX_SCREENED_CLASSES):
-        screen.counts[k] = 0
+    for k in range(MAX_SUMMED_CLASSES):
         screen.weights[k] = entries.classes.weights[k] if k < entries.classes.count else 1
-        screen.weighted |= screen.weights[k] != 1
-        lightest = min(lightest, screen.weights[k])
+    for k in range(entries.classes.count):
+        screen.weighted |= <float>entries.classes.weights[k] != 1
+        lightest = min(lightest, <float>entries.classes.weights[k])
+    screen.usable = entries.classes.count <= MAX_SUMMED_CLASSES or not screen.weighted
     # R passes over gaps with under 1e-5 on a side, which only the plain search checks.
     screen.usable &= lightest > 1e-3
     # Unless a node is whole, R's own running sums stray from the true score by up to
@@ -69,7 +76,12 @@ cdef inline bint begin_screen(Screen* screen, const Search* search) noexcept nog
         return False
     cdef int k, classes = entries.classes.count
     cdef word most = 0
-    if screen.weighted or classes > FEW_CLASSES:
+    if classes > MAX_SUMMED_CLASSES:
+        screen.draws, screen.squares = <int>(search.weight + 0.5), 0
+        for k in range(classes):
+            screen.counts[k] = <int>(search.totals[k] + 0.5)
+            screen.squares += screen.counts[k] * screen.counts[k]
+    elif screen.weighted or classes > FEW_CLASSES:
         for k in range(classes):
             screen.counts[k] = <int>(search.totals[k] / entries.classes.weights[k] + 0.5)
             most |= screen.counts[k]
@@ -77,7 +89,11 @@ cdef inline bint begin_screen(Screen* screen, const Search* search) noexcept nog
         for k in range(FEW_CLASSES):
             screen.counts[k] = <int>(search.totals[k] + 0.5)
             most |= screen.counts[k]
-    if screen.weighted or classes > FEW_CLASSES or search.weight >= 32767:
+    if classes > MAX_SUMMED_CLASSES:
+        screen.packing = TALLIED
+        if search.weight > MAX_TALLIED_WEIGHT:
+            return False
+    elif screen.weighted or classes > FEW_CLASSES or search.weight >= 32767:
         screen.packing = WORDS
     else:
         screen.packing = BYTES if most < 256 and classes > 2 else HALVES
@@ -104,6 +120,24 @@ cdef inline vint running_sum(vint values, vint* carried) noexcept nogil:
     return total
 
 
+cdef inline void tally_classes(const Screen* screen, const Entries* entries, const Run* run) noexcept nogil:
+    """Leave in each entry's score the tally of its class as it was before that entry."""
+    cdef int class_bits = entries.class_bits
+    cdef word class_mask = low_bits(class_bits), payload_mask = entries.payload_mask
+    cdef word* tally = screen.tally
+    cdef word* seen = screen.scores
+    cdef const word* ordered = run.entries
+    cdef Py_ssize_t i
+    cdef word entry, own
+    for i in range(entries.classes.count):
+        tally[i] = screen.counts[i] << 16
+    for i in range(run.count - 1):
+        entry = ordered[i]
+        own = tally[entry & class_mask]
+        tally[entry & class_mask] = own + ((entry & payload_mask) >> class_bits)
+        seen[i] = own
+
+
 cdef inline specialised score_gaps(
     const Screen* screen, const Entries* entries, const Run* run, vint* highest, int classes, Packing packing
 ) noexcept nogil:
@@ -113,11 +147,11 @@ cdef inline specialised score_gaps(
     cdef word* scores = screen.scores
     cdef word* sums = screen.sums
     cdef const word* ordered = run.entries
-    cdef word before[MAX_SCREENED_CLASSES]
-    cdef vint carried[MAX_SCREENED_CLASSES]
+    cdef word before[MAX_SUMMED_CLASSES]
+    cdef vint carried[MAX_SUMMED_CLASSES]
     cdef vint totals[2]
     cdef vint halves[2]
-    cdef vint entry, repeats, place, score, left_squares, right_squares, left_draws, top = splat(0)
+    cdef vint entry, repeats, seen, added, place, score, left_squares, right_squares, left_draws, top = splat(0)
     cdef vint remaining = splat(run.count - 1) - lane_numbers()
     cdef vfloat left, right, left_sum, right_sum, left_weight, right_weight
     cdef Py_ssize_t i
@@ -129,6 +163,11 @@ cdef inline specialised score_gaps(
             before[k // fields] += <word>run.before[k] << (k % fields * field_bits)
     for k in range(classes // fields):
         carried[k] = splat(before[k])
+    if packing == TALLIED:
+        tally_classes(screen, entries, run)
+        draws = screen.draws
+        carried[0] = carried[2] = splat(0)
+        carried[1] = splat(screen.squares)
     totals[0] = splat(screen.counts[0] | screen.counts[2 if packing == BYTES else 1] << 16)
     totals[1] = splat(screen.counts[1 if packing == BYTES else 2] | screen.counts[3] << 16)
 
@@ -146,6 +185,12 @@ cdef inline specialised score_gaps(
                 right_sum = multiply_add(right, right, right_sum)
                 left_weight += left
                 right_weight += right
+        elif packing == TALLIED:
+            seen = load(scores + i * LANES)
+            added = repeats * (repeats + 2u * (seen & 0xffffu))
+            left_squares = running_sum(added, carried)
+            right_squares = running_sum(added - 2u * repeats * (seen >> 16), carried + 1)
+            left_draws = running_sum(repeats, carried + 2)
         else:
             halves[0] = running_sum(shift_or_zero(repeats, place, field_bits), carried)
             if packing == BYTES:
@@ -159,6 +204,7 @@ cdef inline specialised score_gaps(
                 right_squares += square_halves(totals[k] - halves[k], field_bits)
                 left_draws += halves[k]
             left_draws = add_halves(left_draws)
+        if packing != WORDS:
             store(sums + 3 * i * LANES, left_squares)
             store(sums + (3 * i + 1) * LANES, right_squares)
             store(sums + (3 * i + 2) * LANES, left_draws)
@@ -183,6 +229,8 @@ cdef inline bint has_contender(const Screen* screen, const Entries* entries, con
         score_gaps(screen, entries, run, &highest, 2, HALVES)
     elif screen.packing == HALVES:
         score_gaps(screen, entries, run, &highest, 4, HALVES)
+    elif screen.packing == TALLIED:
+        score_gaps(screen, entries, run, &highest, 0, TALLIED)
     elif classes == 2:
         score_gaps(screen, entries, run, &highest, 2, WORDS)
     elif classes <= 4:

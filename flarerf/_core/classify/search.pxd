@@ -10,7 +10,7 @@ from flarerf._core.classify.scan cimport (
     Run, Search, begin_search, copy_totals, make_search, scan_column, score_of_left,
 )
 from flarerf._core.classify.screen cimport (
-    MAX_SCREENED_CLASSES, Screen, begin_screen, make_screen, raise_top, screen_run,
+    MAX_SUMMED_CLASSES, Screen, begin_screen, make_screen, raise_top, screen_run,
 )
 from flarerf._core.cut cimport Cut, draw_cut
 from flarerf._core.memory cimport take
@@ -69,12 +69,12 @@ cdef inline void screen_open_buckets(Searcher* own, Workshop* shop, int column, 
     cdef Py_ssize_t count = rows_in_open_buckets(buckets, block, search.size, shop.chosen, shop.space.keys)
     cdef Run rest = sorted_run(own, shop, column, shop.space.keys, count), run = rest
     cdef const word* bin_starts = shop.table.columns[column].bin_starts
-    cdef double before[MAX_SCREENED_CLASSES]
+    cdef double before[MAX_SUMMED_CLASSES]
     cdef int k, first, end = 0
     while rest.count:
         first = next_bucket(buckets, end, True)
         end = next_bucket(buckets, first, False)
-        for k in range(MAX_SCREENED_CLASSES):
+        for k in range(MAX_SUMMED_CLASSES):
             before[k] = buckets.running[k * BINS + first] - buckets.draws[k * BINS + first]
         run = Run(column, rest.entries, rest.count, &before[0])
         if end < buckets.count:
@@ -82,7 +82,7 @@ cdef inline void screen_open_buckets(Searcher* own, Workshop* shop, int column, 
         if run.count > 1:
             screen_run(&own.screen, search, &run, &shop.stream)
         if search.leader.before == before:
-            copy_totals(own.leader_before, before, MAX_SCREENED_CLASSES)
+            copy_totals(own.leader_before, before, MAX_SUMMED_CLASSES)
             search.leader.before = own.leader_before
         rest.entries += run.count
         rest.count -= run.count
@@ -129,7 +129,8 @@ cdef inline int search_node(
     cdef int column
     begin_search(search, totals, size)
     cdef bint screened = begin_screen(&own.screen, search)
-    cdef bint bucketed = screened and entries.layout == PACKED and size >= MIN_BINNED_ROWS and not own.screen.weighted
+    cdef bint bucketed = screened and entries.layout == PACKED and size >= MIN_BINNED_ROWS
+    bucketed &= not own.screen.weighted and entries.classes.count <= MAX_SUMMED_CLASSES
     if bucketed:
         begin_buckets(&own.buckets, &own.screen, search)
     for _ in range(shop.mtry):
