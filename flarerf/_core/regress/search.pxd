@@ -25,6 +25,7 @@ cdef enum:
 cdef struct Gaps:
     double* left_sums      # per gap
     double* right_sums
+    double* reciprocals    # of 1 + |i|, for i from minus the size of the bag to plus it
     word* rough            # per gap: the score in single precision, as bits plus 1; 0 if it cannot count
     word* keys             # of a tied column, in its order
     int32_t* list_of       # per numeric column: its place among a node's lists
@@ -49,6 +50,9 @@ cdef inline int make_gaps(Gaps* gaps, const Workshop* shop, const double* y, lis
     cdef int numeric = 0
     gaps.left_sums = <double*>take(arena, count, sizeof(double))
     gaps.right_sums = <double*>take(arena, count, sizeof(double))
+    gaps.reciprocals = <double*>take(arena, 2 * count, sizeof(double)) + count
+    for i in range(count):
+        gaps.reciprocals[i] = gaps.reciprocals[-i] = 1.0 / (i + 1)
     gaps.rough = <word*>take(arena, count, sizeof(word))
     gaps.keys = <word*>take(arena, count, sizeof(word))
     gaps.list_of = <int32_t*>take(arena, shop.table.rows.width, sizeof(int32_t))
@@ -86,19 +90,22 @@ cdef inline double score_at(const Gaps* gaps, const Slice* node, Py_ssize_t gap)
 cdef inline word roughly(double score) noexcept nogil:
     cdef float single = score
     cdef word bits
+    single = single if single > 0 else 0
     memcpy(&bits, &single, sizeof(word))
-    return bits + 1 if single >= 0 and bits < 0x80000000u else 0
+    return bits + 1
 
 
-cdef inline void score_roughly(Gaps* gaps, const Slice* node, const word* keys, double offset) noexcept nogil:
-    cdef const double* left_sums = gaps.left_sums
-    cdef const double* right_sums = gaps.right_sums
+cdef inline void score_roughly(Gaps* gaps, const Slice* node, const word* keys, double shift) noexcept nogil:
+    cdef const double* lefts = gaps.left_sums
+    cdef const double* rights = gaps.right_sums
+    cdef const double* per_left = gaps.reciprocals
+    cdef const double* per_right = gaps.reciprocals + 2 - node.size
     cdef word* rough = gaps.rough
-    cdef double unsplit = node.total * node.total / node.size
-    cdef int i, size = node.size
+    cdef Py_ssize_t i, size = node.size
     # Whole vectors, so that no slow tail is left; what lies past the last gap is wiped.
     for i in range((size + 6) & ~7):
-        rough[i] = roughly(gain(left_sums[i], right_sums[i], i + 1, size, unsplit) + offset) * (keys[i] != keys[i + 1])
+        rough[i] = roughly(lefts[i] * lefts[i] * per_left[i] + rights[i] * rights[i] * per_right[i] + shift)
+        rough[i] *= keys[i] != keys[i + 1]
     store(rough + size - 1, splat(0))
 
 
@@ -106,14 +113,16 @@ cdef inline bint hold_contest(
     Gaps* gaps, const Slice* node, const word* keys, Offer* offer, Stream* stream
 ) noexcept nogil:
     """Run a column's own contest. False, with no draw used, if `offer.doubt` leaves a comparison open."""
-    cdef double offset = offer.doubt * (1 << 25)  # makes the last place of a rough score outweigh the doubt
-    cdef word slack = 3 if offer.doubt else 0
+    cdef double unsplit = node.total * node.total / node.size
+    # It makes the last place of a rough score outweigh both the doubt and the rounding of the reciprocals.
+    cdef double offset = (offer.doubt + 2e-15 * unsplit) * (1 << 25) + 1e-290
+    cdef word slack = 3
     cdef vint top = splat(roughly(offset))
     cdef Contest contest = Contest(0, 1)
     cdef Py_ssize_t start = 0, gap, taken = -1, position = stream.position
     cdef uint64_t records, close, earlier
     cdef double score
-    score_roughly(gaps, node, keys, offset)
+    score_roughly(gaps, node, keys, offset - unsplit)
     while start < node.size - 1:
         mark_rises(gaps.rough + start, node.size - 1 - start, slack, &top, &records, &close)
         while True:
