@@ -3,10 +3,9 @@
 Either output may be NULL, for words that are not wanted, and may be written a vector past its end.
 """
 from libc.stdint cimport uint16_t
-from libc.string cimport memcpy
 
 from flarerf._core.vector cimport (
-    LANES, compress, count_lanes, gather, lanes_above, lanes_in_set, load, low_bits, specialised, splat,
+    LANES, compress, count_lanes, gather, lanes_above, lanes_in_set, load, low_bits, specialised, splat, store,
     vectors_for, vint, word,
 )
 
@@ -37,7 +36,8 @@ cdef inline specialised deal(
     cdef vint v
     cdef word item, number, member
     if set_size:
-        memcpy(members, choice.members, sizeof(members))
+        for i in range(SMALL_SET_WORDS // LANES):
+            store(members + i * LANES, load(choice.members + i * LANES))
     if set_size and LANES == 4:  # without a vector compress, one word at a time is quicker
         for i in range(count):
             item = words[i]

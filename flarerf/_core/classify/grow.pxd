@@ -134,6 +134,8 @@ cdef inline void split_node(Classifier* own, Workshop* shop, Tree* tree, Py_ssiz
         left_size = count_chosen(shop.chosen, block.size)
     elif column.levels or entries.layout == PACKED:
         left_size = choose_left_by_key(search, column, block.words, shop.table.rows.count - 1, shop.chosen)
+    if not search.whole:
+        score_leader(search)
     if run.entries == NULL:
         keep_chosen(block.words, shop.chosen, block.size, spare, shop.space.keys)
         memcpy(spare + left_size, shop.space.keys, (block.size - left_size) * sizeof(word))
@@ -146,10 +148,8 @@ cdef inline void split_node(Classifier* own, Workshop* shop, Tree* tree, Py_ssiz
         )
         own.gap_count += 1
         sum_children(search, run.entries, search.left_size, run.count, run.before, totals)
-    if search.whole and not search.scored:
+    if not search.scored:
         search.contest.best = score_of_left(search, totals)
-    else:
-        score_leader(search)
     add_children(
         tree, node, run.column, search.value, max(search.contest.best - search.squares / search.weight, 0.0)
     )

@@ -37,8 +37,9 @@ cdef struct Screen:
     double drift
     float weights[8]
     word* counts     # the node's draws per class
-    word draws       # in TALLIED: their sum, and that of their squares
-    word squares
+    word draws       # their sum, outside WORDS
+    word squares     # in TALLIED: the sum of their squares
+    word halves[2]   # in BYTES and HALVES: the counts, paired as the running sums will be
     word* tally      # in TALLIED, per class: its count, above its draws so far
     Packing packing
     word slack
@@ -77,7 +78,7 @@ cdef inline bint begin_screen(Screen* screen, const Search* search) noexcept nog
     cdef int k, classes = entries.classes.count
     cdef word most = 0
     if classes > MAX_SUMMED_CLASSES:
-        screen.draws, screen.squares = <int>(search.weight + 0.5), 0
+        screen.squares = 0
         for k in range(classes):
             screen.counts[k] = <int>(search.totals[k] + 0.5)
             screen.squares += screen.counts[k] * screen.counts[k]
@@ -97,6 +98,9 @@ cdef inline bint begin_screen(Screen* screen, const Search* search) noexcept nog
         screen.packing = WORDS
     else:
         screen.packing = BYTES if most < 256 and classes > 2 else HALVES
+    screen.draws = <int>(search.weight + 0.5)
+    screen.halves[0] = screen.counts[0] | screen.counts[2 if screen.packing == BYTES else 1] << 16
+    screen.halves[1] = screen.counts[1 if screen.packing == BYTES else 2] | screen.counts[3] << 16
     # A score takes at most 32 roundings from float sums, and 6 from whole ones.
     cdef double slack = 64 if screen.packing == WORDS else 16
     if not search.whole:
@@ -143,7 +147,7 @@ cdef inline specialised score_gaps(
 ) noexcept nogil:
     cdef int k, field_bits = 8 if packing == BYTES else 16 if packing == HALVES else 32, fields = 32 // field_bits
     cdef int class_bits = entries.class_bits, key_shift = entries.key_shift
-    cdef word payload_mask = entries.payload_mask, draws = 0
+    cdef word payload_mask = entries.payload_mask, draws = screen.draws
     cdef word* scores = screen.scores
     cdef word* sums = screen.sums
     cdef const word* ordered = run.entries
@@ -157,7 +161,6 @@ cdef inline specialised score_gaps(
     cdef Py_ssize_t i
     for k in range(classes):
         before[k] = 0
-        draws += screen.counts[k]
     if run.before != NULL:
         for k in range(classes):
             before[k // fields] += <word>run.before[k] << (k % fields * field_bits)
@@ -165,11 +168,9 @@ cdef inline specialised score_gaps(
         carried[k] = splat(before[k])
     if packing == TALLIED:
         tally_classes(screen, entries, run)
-        draws = screen.draws
         carried[0] = carried[2] = splat(0)
         carried[1] = splat(screen.squares)
-    totals[0] = splat(screen.counts[0] | screen.counts[2 if packing == BYTES else 1] << 16)
-    totals[1] = splat(screen.counts[1 if packing == BYTES else 2] | screen.counts[3] << 16)
+    totals[0], totals[1] = splat(screen.halves[0]), splat(screen.halves[1])
 
     for i in range(vectors_for(run.count - 1)):
         entry = load(ordered + i * LANES)

@@ -17,9 +17,12 @@ cdef inline void sum_children(
     cdef double* right = left + search.stride
     cdef int k
     if not search.whole:
-        copy_totals(left, NULL, search.stride)
+        if search.cursor == words and search.passed == left_size:  # scoring this gap summed them
+            copy_totals(left, search.left, search.stride)
+        else:
+            copy_totals(left, NULL, search.stride)
+            add_weights(search.entries, words, left_size, left)
         copy_totals(right, NULL, search.stride)
-        add_weights(search.entries, words, left_size, left)
         add_weights(search.entries, words + left_size, count - left_size, right)
         return
     if before == NULL and 2 * left_size > count:  # sum the smaller side
