@@ -13,7 +13,7 @@ try:
     from distributed import Client, KilledWorker, WorkerPlugin, get_worker
     from distributed.comm import get_address_host_port
 except ModuleNotFoundError as error:
-    raise FlarerfError("running on a cluster needs Dask: pip install 'flarerf[dask]'") from error
+    raise FlarerfError("running on a cluster needs Dask: pip install 'dask[distributed]'") from error
 
 
 class _Study(WorkerPlugin):
