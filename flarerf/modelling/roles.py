@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from flarerf.forest.predictors import MAX_LEVELS
 from flarerf.solar.parameters import NAMES
+from flarerf.solar.regions import THOUSANDS
 from flarerf.tables import find_column, looks_like_dates
 
 IDENTIFIER, DATE, EMPTY, BOOKKEEPING = "identifier", "date or time", "empty", "not a magnetic parameter"
@@ -30,7 +31,7 @@ _SOLAR_OBJECTS = {
     "region": re.compile(rf"((noaa )?(active )?region|(noaa ?)?ars?|noaa) ?({_NUMBER}|id|code)?"),
     "patch": re.compile(rf"(s?harp|patch) ?({_NUMBER}|id|code)?"),
 }
-_NUMBERED = r"[^\d.,]*\d+(\.0+)?|\d{4,}([,; ]+\d{4,})+"
+_NUMBERED = rf"[^\d.,]*\d+([.,]0+)?|\d{{4,}}([,; ]+\d{{4,}})+|{THOUSANDS}"
 _CLOCK = r"\d\d?:\d\d(:\d\d([.,]\d+)?)?( ?[ap]m)?"
 _YEAR_AND_MONTH = r"(19|20)\d\d[-/](0\d|1[0-2])"
 _PACKED_DAY = r"(19|20)\d\d(0[1-9]|1[0-2])(0[1-9]|[12]\d|3[01])(\d{4}|\d{6})?"

@@ -2,6 +2,7 @@
 
 import pandas as pd
 
+THOUSANDS = "(1\\d)[,. '\u00a0\u202f](\\d{3})"  # as a spreadsheet may show region 11158
 _LOWEST_NOAA_REGION = 1000
 
 
@@ -15,10 +16,9 @@ def by_region(records: pd.DataFrame) -> pd.DataFrame:
 def listed_numbers(cells: pd.Series) -> pd.Series:
     """Each number in text such as "AR 11158" or "11158,11160", under its cell's index."""
     codes, distinct = pd.factorize(cells)
-    lists = pd.Series(distinct, dtype=object).str.findall(r"(?<![\d.])\d+|(?<=\D\.)\d+")
-    found: pd.Series = lists.explode().dropna().astype(float)
+    texts = pd.Series(distinct, dtype=object).str.replace(f"^{THOUSANDS}$", r"\1\2", regex=True)
+    lists = texts.str.replace(r"[.,]0+$", "", regex=True).str.findall(r"\d+")
+    found: pd.Series = lists.explode().dropna().astype(float).rename("number")
     if (found[found > 0] >= _LOWEST_NOAA_REGION).all():
         found = found[found > 0]  # catalogues write 0 for "no region"
-    return (
-        pd.DataFrame({"code": codes}, cells.index).join(found.rename("number"), on="code")["number"].dropna()
-    )
+    return pd.DataFrame({"code": codes}, cells.index).join(found, on="code")["number"].dropna()

@@ -22,14 +22,19 @@ _ANY_NUMBER = "|".join(_NUMBER.values())
 _ID_LIST = r"\d{4}(?:,\d{4})+|\d{5}(?:,\d{5})+"
 
 
-def decimal_mark(samples: Iterable[Cells]) -> str | None:
-    """The decimal mark that these cells show: a point, a comma, `BOTH`, or None if they do not tell."""
+def decimal_mark(samples: Iterable[Cells], *, unanimous: bool = False) -> str | None:
+    """The decimal mark that these cells show: a point, a comma, `BOTH`, or None if they do not tell.
+
+    Only a `unanimous` answer may be trusted for other cells, such as "5,348".
+    """
     cells = pa.chunked_array([chunk for column in samples for chunk in column.chunks], pa.string())
     cells = cells.filter(pc.invert(matches(cells, _ID_LIST)))
     point, comma = matches(cells, _NUMBER["."]), matches(cells, _NUMBER[","])
     points, commas = count(pc.and_not(point, comma)), count(pc.and_not(comma, point))
     if not points + commas:
         return None
+    if unanimous and points and commas:
+        return None if points >= 2 * commas else BOTH
     return "." if points >= 2 * commas else "," if commas >= 2 * points else BOTH
 
 

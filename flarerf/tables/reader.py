@@ -59,7 +59,8 @@ def read_table(
         asked = {"numbers": numbers, "dates": dates, "text": text}
         kinds = {header.find(name): kind for kind, names in asked.items() for name in names}
         rows = max(10, _CELLS_FOR_DECIMAL_MARK // max(1, len(sheet.columns)))
-        mark = decimal_mark(cells[:rows] for cells in sheet.columns if pa.types.is_string(cells.type))
+        samples = (cells[:rows] for cells in sheet.columns if pa.types.is_string(cells.type))
+        mark = decimal_mark(samples, unanimous=True)
 
         def convert(own: str | None) -> Cells:
             cells = sheet.columns[positions[str(own)]]

@@ -160,3 +160,10 @@ def test_names_and_labels_stay_text_in_the_report(flarerf, plants):
 )
 def test_a_bad_option_is_named(flarerf, plants, flags, message):
     assert message in flarerf.refuses(f"{EVALUATE} -t kind {flags}")
+
+
+@pytest.mark.parametrize("spelling", ["11,{:03}", "11.{:03}", "11 {:03}", "11{:03},0", "AR 11{:03}"])
+def test_regions_are_found_however_a_spreadsheet_shows_them(flarerf, plants, spelling):
+    plants.assign(AR=[spelling.format(row // 4) for row in range(60)]).to_csv("plants.csv", index=False)
+    about = json.loads(flarerf.succeeds(f"{EVALUATE} -t kind --json"))
+    assert (about["groups"], about["left_out"]) == (15, {"AR": "identifier"})

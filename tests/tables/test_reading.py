@@ -237,3 +237,10 @@ def test_flaremls_table_and_jsocs_missing_values(outside_data):
     assert len(daily) == 10573
     marked = (outside_data / "sharp_daily_2010-2019.csv").read_text().count("MISSING")
     assert daily.isna().to_numpy().sum() == marked > 0
+
+
+@pytest.mark.parametrize("row", ["1.5e+22;2.5e+22;3.5e+22;437,12;5,348", "1,5;2,5;3,5;437.12;5.348"])
+def test_a_file_with_both_marks_settles_no_unclear_number(tmp_path, row):
+    (tmp_path / "mixed.csv").write_text(f"a;b;c;d;e\n{row}\n{row}\n")
+    with pytest.raises(InputError, match=r"column 'e'.*may have a decimal or a thousands mark"):
+        read_table(tmp_path / "mixed.csv")
