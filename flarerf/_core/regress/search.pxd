@@ -21,12 +21,13 @@ from flarerf._core.workshop cimport Workshop
 
 cdef enum:
     MIN_DOUBTED_ROWS = 13  # below this, R's sort is quick and close scores are common
+    ROUGH_SLACK = 3  # in units of the last place
 
 cdef struct Gaps:
     double* left_sums      # per gap
     double* right_sums
     double* reciprocals    # of 1 + |i|, for i from minus the size of the bag to plus it
-    word* rough            # per gap: the score in single precision, as bits plus 1; 0 if it cannot count
+    word* rough            # per gap: the score in single precision, as bits; 0 if it cannot count
     word* keys             # of a tied column, in its order
     int32_t* list_of       # per numeric column: its place among a node's lists
     double largest_y
@@ -92,7 +93,7 @@ cdef inline word roughly(double score) noexcept nogil:
     cdef word bits
     single = single if single > 0 else 0
     memcpy(&bits, &single, sizeof(word))
-    return bits + 1
+    return bits + 2 * ROUGH_SLACK  # clear of the gaps that cannot count
 
 
 cdef inline void score_roughly(Gaps* gaps, const Slice* node, const word* keys, double shift) noexcept nogil:
@@ -116,7 +117,6 @@ cdef inline bint hold_contest(
     cdef double unsplit = node.total * node.total / node.size
     # It makes the last place of a rough score outweigh both the doubt and the rounding of the reciprocals.
     cdef double offset = (offer.doubt + 2e-15 * unsplit) * (1 << 25) + 1e-290
-    cdef word slack = 3
     cdef vint top = splat(roughly(offset))
     cdef Contest contest = Contest(0, 1)
     cdef Py_ssize_t start = 0, gap, taken = -1, position = stream.position
@@ -124,7 +124,7 @@ cdef inline bint hold_contest(
     cdef double score
     score_roughly(gaps, node, keys, offset - unsplit)
     while start < node.size - 1:
-        mark_rises(gaps.rough + start, node.size - 1 - start, slack, &top, &records, &close)
+        mark_rises(gaps.rough + start, node.size - 1 - start, ROUGH_SLACK, &top, &records, &close)
         while True:
             earlier = records & (close - 1) & ~close
             if earlier:
