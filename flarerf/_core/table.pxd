@@ -186,6 +186,11 @@ cdef inline word position_of(const Column* column, word key) noexcept nogil:
     return key if column.positions == NULL else column.positions[key]
 
 
+cdef inline word row_of(const Column* column, word key) noexcept nogil:
+    """A row that has this key of a numeric column."""
+    return column.order[position_of(column, key)]
+
+
 cdef inline void fill_bins(Column* column, Py_ssize_t count) noexcept nogil:
     cdef Column own = column[0]  # a copy that the stores below cannot touch
     cdef uint64_t scale = ((<uint64_t>BINS << 32) - 1) // count

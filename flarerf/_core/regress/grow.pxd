@@ -5,7 +5,7 @@ from libc.string cimport memcpy, memmove
 from flarerf._core.bag cimport draw_bag
 from flarerf._core.memory cimport take
 from flarerf._core.partition cimport SMALL_SET_WORDS, keep_members
-from flarerf._core.regress.order cimport Slice, find_level_means, rank_levels, sort_slice
+from flarerf._core.regress.order cimport Slice, few_keys, find_level_means, rank_levels, sort_slice
 from flarerf._core.regress.search cimport Gaps, Offer, cut_slice, make_gaps, search_slice
 from flarerf._core.table cimport MAX_LEVELS, Column, cell
 from flarerf._core.tree cimport Node, Tree, add_children
@@ -23,6 +23,7 @@ cdef struct Regressor:
     word* rows           # the bag, rearranged so that each node is a stretch of it
     Stretch* stretches   # per node
     word* members        # a set of rows, empty between splits
+    bint presorted
     Py_ssize_t lists     # per node; 0 if columns are sorted as they are drawn
     word* depths[2]      # the lists of one depth are read while those of the next are written
     word* unused         # the first free word at the next depth
@@ -38,9 +39,10 @@ cdef inline int make_regressor(
     own.rows = <word*>take(arena, size, sizeof(word))
     own.stretches = <Stretch*>take(arena, shop.node_limit, sizeof(Stretch))
     own.members = <word*>take(arena, shop.table.rows.count // 32 + SMALL_SET_WORDS, sizeof(word))
-    own.lists = make_gaps(&own.gaps, shop, y, arena) * presorted
+    own.presorted = presorted
+    make_gaps(&own.gaps, shop, y, arena)
     for i in range(2):
-        own.depths[i] = <word*>take(arena, size * (own.lists + LANES), sizeof(word))
+        own.depths[i] = <word*>take(arena, size * (shop.table.rows.width * presorted + LANES), sizeof(word))
     return 0
 
 
@@ -64,14 +66,17 @@ cdef inline void find_means(const Slice* node, Py_ssize_t left_size, double* mea
     means[1] = right
 
 
-cdef inline int list_bag(Workshop* shop, const int32_t* counts, word* lists) except -1 nogil:
-    """Write the bag in the order of each numeric column."""
+cdef inline int list_bag(Regressor* own, Workshop* shop, const int32_t* counts, word* lists) except -1 nogil:
+    """Write the bag in the order of each column that has many values."""
     cdef Py_ssize_t c, i, j, rows = shop.table.rows.count
     cdef word* repeats = shop.space.spare
     cdef const word* order
+    own.lists = 0
     for c in range(shop.table.rows.width):
-        if shop.table.columns[c].levels:
+        if few_keys(&shop.table.columns[c]):
             continue
+        own.gaps.list_of[c] = own.lists
+        own.lists += 1
         order = shop.table.columns[c].order
         for i in range(rows):
             repeats[i] = counts[order[i]]
@@ -98,12 +103,13 @@ cdef inline Py_ssize_t mark_left_rows(Regressor* own, Workshop* shop, const Slic
     """Put the left rows in `own.members` and count them. A factor's threshold becomes its set of levels."""
     cdef const Column* column = &shop.table.columns[best.column]
     cdef double means[MAX_LEVELS]
-    cdef double value, threshold = best.threshold
+    cdef double threshold = best.threshold
     cdef const word* ordered
     cdef Py_ssize_t i, left_size = 0
     cdef uint64_t stored_left = 0, dealt_left = 0
     cdef word row, goes_left
-    if node.lists != NULL and best.left_size and not column.levels:
+    cdef bint by_key = not shop.random_cuts and few_keys(column) and (column.levels or best.left_size)
+    if node.lists != NULL and best.left_size and not few_keys(column):
         ordered = node.lists + own.gaps.list_of[best.column] * node.size
         for i in range(best.left_size):
             own.members[ordered[i] // 32] |= 1u << (ordered[i] % 32)
@@ -116,10 +122,16 @@ cdef inline Py_ssize_t mark_left_rows(Regressor* own, Workshop* shop, const Slic
             stored_left |= <uint64_t>(means[i] < threshold) << i
             dealt_left |= <uint64_t>(means[i] <= threshold) << i
         best.threshold = stored_left
+    elif by_key:
+        dealt_left = (<uint64_t>2 << column.keys[best.low_row]) - 1
     for i in range(node.size):
         row = node.rows[i]
-        value = cell(&shop.table.rows, row, best.column)
-        goes_left = (dealt_left >> (<int>value - 1)) & 1 != 0 if column.levels else value <= threshold
+        if by_key:
+            goes_left = (dealt_left >> column.keys[row]) & 1
+        elif column.levels:
+            goes_left = (dealt_left >> (<int>cell(&shop.table.rows, row, best.column) - 1)) & 1
+        else:
+            goes_left = cell(&shop.table.rows, row, best.column) <= threshold
         own.members[row // 32] |= goes_left << (row % 32)
         left_size += goes_left
     return left_size
@@ -165,9 +177,9 @@ cdef inline int plant_root(Regressor* own, Workshop* shop, Tree* tree) except -1
     draw_bag(&shop.sampler, tree.bag_counts, &shop.stream, &shop.watch)
     memcpy(own.rows, shop.sampler.drawn, size * sizeof(word))
     own.stretches[0] = Stretch(0, size, NULL)
-    if own.lists:
-        own.stretches[0].lists = own.depths[0]
-        list_bag(shop, tree.bag_counts, own.depths[0])
+    if own.presorted:
+        list_bag(own, shop, tree.bag_counts, own.depths[0])
+        own.stretches[0].lists = own.depths[0] if own.lists else NULL
     tree.nodes[0] = Node(0, 0, 0)
     tree.size = 1
     find_means(&root, size, tree.means)

@@ -1,33 +1,58 @@
 """Putting a regression node's rows in the order of a column."""
-from libc.stdint cimport int32_t
-
 from flarerf._core.quicksort cimport r_order, rank_few
 from flarerf._core.sort cimport order_slots
 from flarerf._core.table cimport MAX_LEVELS, Column, SortSpace
 from flarerf._core.vector cimport word
 
+cdef enum:
+    FEW_KEYS = 64
+
+# A node's rows of one value.
+cdef struct Pool:
+    double total  # of y
+    double size
+
 # A node: a stretch of the bag, repeats included.
 cdef struct Slice:
     word* rows
     Py_ssize_t size
-    const word* lists  # NULL, or the same rows in the order of each numeric column in turn
+    const word* lists  # NULL, or the same rows in the order of each listed column in turn
     const double* y    # by row, centred
     double total       # size times the running mean, which is how R gets it
 
 
-cdef inline void find_level_means(const Column* factor, const Slice* node, double* means) noexcept nogil:
-    """An absent level gets 0."""
-    cdef int32_t counts[MAX_LEVELS]
+cdef inline int few_keys(const Column* column) noexcept nogil:
+    """A bound on the keys of a factor, or of a numeric column with few values; else 0."""
+    if column.levels:
+        return column.levels
+    return 1 << column.key_bits if column.has_ties and 1 << column.key_bits <= FEW_KEYS else 0
+
+
+cdef inline void pool_by_key(const Column* column, const Slice* node, Pool* pools) noexcept nogil:
+    cdef const word* keys = column.keys
+    cdef const word* rows = node.rows
+    cdef const double* y = node.y
     cdef Py_ssize_t i
-    cdef word level
-    for i in range(factor.levels):
-        means[i] = counts[i] = 0
+    cdef Pool* pool
+    for i in range(few_keys(column)):
+        pools[i] = Pool(0, 0)
     for i in range(node.size):
-        level = factor.keys[node.rows[i]]
-        means[level] += node.y[node.rows[i]]
-        counts[level] += 1
-    for i in range(factor.levels):
-        means[i] /= max(counts[i], 1)
+        pool = pools + keys[rows[i]]
+        pool.total += y[rows[i]]
+        pool.size += 1
+
+
+cdef inline void average_pools(const Pool* pools, int count, double* means) noexcept nogil:
+    """An absent level gets 0."""
+    cdef int i
+    for i in range(count):
+        means[i] = pools[i].total / max(pools[i].size, 1.0)
+
+
+cdef inline void find_level_means(const Column* factor, const Slice* node, double* means) noexcept nogil:
+    cdef Pool pools[MAX_LEVELS]
+    pool_by_key(factor, node, pools)
+    average_pools(pools, factor.levels, means)
 
 
 cdef inline void gather_keys(

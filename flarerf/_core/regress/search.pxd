@@ -2,7 +2,8 @@
 
 R's sums depend on the order in which its sort leaves tied values, and that sort is slow. So a column with
 ties is first scored in any order, which gives each score to within a known `doubt`. R's sort runs only where
-two scores are closer than that, and for the winner, whose score is reported.
+two scores are closer than that, and for the winner, whose score is reported. A column with few values needs
+no order at all for that first score: its rows are pooled by value.
 """
 from libc.math cimport fabs
 from libc.stdint cimport int32_t, uint64_t
@@ -12,9 +13,12 @@ from flarerf._core.bag cimport draw_column, refill
 from flarerf._core.contest cimport DOUBLE, Contest, mark_rises, wins
 from flarerf._core.cut cimport Cut, draw_cut
 from flarerf._core.memory cimport take
-from flarerf._core.regress.order cimport Slice, gather_keys, rank_levels, sort_slice
+from flarerf._core.quicksort cimport rank_few
+from flarerf._core.regress.order cimport (
+    FEW_KEYS, Pool, Slice, average_pools, few_keys, gather_keys, pool_by_key, rank_levels, sort_slice,
+)
 from flarerf._core.stream cimport Stream, skip
-from flarerf._core.table cimport MAX_LEVELS, Column, cell, threshold_between
+from flarerf._core.table cimport MAX_LEVELS, Column, cell, row_of, threshold_between
 from flarerf._core.vector cimport count_bits, leading_zeros, lowest_bit, splat, store, vint, word
 from flarerf._core.watch cimport SEARCH, SORT, lap, note_work
 from flarerf._core.workshop cimport Workshop
@@ -29,7 +33,7 @@ cdef struct Gaps:
     double* reciprocals    # of 1 + |i|, for i from minus the size of the bag to plus it
     word* rough            # per gap: the score in single precision, as bits; 0 if it cannot count
     word* keys             # of a tied column, in its order
-    int32_t* list_of       # per numeric column: its place among a node's lists
+    int32_t* list_of       # per column: its place among a node's lists, if it has many values
     double largest_y
 
 # The outcome of one column's contest.
@@ -46,9 +50,7 @@ cdef struct Offer:
 
 
 cdef inline int make_gaps(Gaps* gaps, const Workshop* shop, const double* y, list arena) except -1:
-    """Returns the number of numeric columns."""
     cdef Py_ssize_t i, count = shop.sampler.drawn_count
-    cdef int numeric = 0
     gaps.left_sums = <double*>take(arena, count, sizeof(double))
     gaps.right_sums = <double*>take(arena, count, sizeof(double))
     gaps.reciprocals = <double*>take(arena, 2 * count, sizeof(double)) + count
@@ -60,10 +62,12 @@ cdef inline int make_gaps(Gaps* gaps, const Workshop* shop, const double* y, lis
     gaps.largest_y = 0
     for i in range(shop.table.rows.count):
         gaps.largest_y = max(gaps.largest_y, fabs(y[i]))
-    for i in range(shop.table.rows.width):
-        gaps.list_of[i] = numeric
-        numeric += shop.table.columns[i].levels == 0
-    return numeric
+    return 0
+
+
+cdef inline double doubt_of(const Gaps* gaps, const Slice* node) noexcept nogil:
+    # Either order's sums are out by at most 2 eps size^2 largest, and each is at most size * largest.
+    return max(4e-15 * (node.size * gaps.largest_y) * (node.size * gaps.largest_y), 1e-40)
 
 
 cdef inline void sum_sides(Gaps* gaps, const Slice* node, const word* ordered, Py_ssize_t count) noexcept nogil:
@@ -155,30 +159,85 @@ cdef inline bint distinct_rows_tie(const word* ordered, const word* keys, Py_ssi
     return found != 0
 
 
+cdef inline void note_gap(Offer* offer, const Column* column, const double* means, word low, word high) noexcept nogil:
+    """`low` and `high` are the rows around the gap, or a factor's levels."""
+    offer.low_row, offer.high_row = low, high
+    offer.threshold_column = -1 if column.levels else offer.column
+    if column.levels:
+        offer.threshold = (means[low] + means[high]) / 2
+
+
+cdef inline bint search_pools(const Gaps* gaps, Workshop* shop, const Slice* node, Offer* offer) noexcept nogil:
+    """The contest of a column with few keys. False, with no draw used, if the doubt leaves a comparison open."""
+    cdef const Column* column = &shop.table.columns[offer.column]
+    cdef Pool by_key[FEW_KEYS]
+    cdef Pool pools[FEW_KEYS]
+    cdef word keys[FEW_KEYS]  # one of each pool's
+    cdef word ranks[MAX_LEVELS]
+    cdef double means[MAX_LEVELS]
+    cdef int i, count = few_keys(column), present = 0, left_size = 0, records = 0, taken = 0, taken_size = 0
+    cdef double left = 0, best = 0, score, doubt = doubt_of(gaps, node), unsplit = node.total * node.total / node.size
+    pool_by_key(column, node, by_key)
+    for i in range(count):
+        pools[i], keys[i] = Pool(0, 0) if column.levels else by_key[i], i
+    if column.levels:
+        average_pools(by_key, count, means)
+        rank_few(means, count, ranks)
+        for i in range(count):
+            pools[ranks[i]].total += by_key[i].total
+            pools[ranks[i]].size += by_key[i].size
+            keys[ranks[i]] = i
+    for i in range(count):
+        pools[present], keys[present] = pools[i], keys[i]
+        present += pools[i].size > 0
+    if present == 1:
+        offer.score, offer.doubt = -1, 0
+        return True
+    for i in range(present - 1):
+        left += pools[i].total
+        left_size += <int>pools[i].size
+        score = gain(left, node.total - left, left_size, node.size, unsplit)
+        if fabs(score - best) <= 2 * doubt:
+            return False
+        records += score > best
+        taken = i if score > best else taken
+        taken_size = left_size if score > best else taken_size
+        best = max(best, score)
+    skip(&shop.stream, records)
+    offer.score, offer.doubt, offer.left_size = best, doubt * (records > 0), taken_size
+    if records and column.levels:
+        note_gap(offer, column, means, keys[taken], keys[taken + 1])
+    elif records:
+        note_gap(offer, column, NULL, row_of(column, keys[taken]), row_of(column, keys[taken + 1]))
+    return True
+
+
 cdef inline void search_column(Gaps* gaps, Workshop* shop, const Slice* node, Offer* offer) noexcept nogil:
     cdef const Column* column = &shop.table.columns[offer.column]
     cdef double means[MAX_LEVELS]
     cdef word ranks[MAX_LEVELS]
     cdef const word* ordered
+    cdef bint few = few_keys(column) > 0
+    if few and node.size >= MIN_DOUBTED_ROWS and search_pools(gaps, shop, node, offer):
+        return
     rank_levels(column, node, means, ranks)
-    if node.lists != NULL and not column.levels:
+    if node.lists != NULL and not few:
         ordered = node.lists + gaps.list_of[offer.column] * node.size
     else:
-        ordered = sort_slice(column, ranks, node, &shop.space, False)
+        ordered = sort_slice(column, ranks, node, &shop.space, few)
         lap(&shop.watch, SORT)
     cdef const word* keys = ordered  # without ties, only the repeats of a row are equal
     cdef bint tied = False
     if column.levels or column.has_ties:
         keys = gaps.keys
         gather_keys(column, ranks, ordered, node.size, gaps.keys)
-        tied = distinct_rows_tie(ordered, keys, node.size)
+        tied = not few and distinct_rows_tie(ordered, keys, node.size)
     offer.doubt = 0
     if keys[0] == keys[node.size - 1]:
         offer.score = -1
         return
     if tied and node.size >= MIN_DOUBTED_ROWS:
-        # Either order's sums are out by at most 2 eps size^2 largest, and each is at most size * largest.
-        offer.doubt = max(4e-15 * (node.size * gaps.largest_y) * (node.size * gaps.largest_y), 1e-40)
+        offer.doubt = doubt_of(gaps, node)
         sum_sides(gaps, node, ordered, node.size - 1)
         if not hold_contest(gaps, node, keys, offer, &shop.stream):
             offer.doubt = 0
@@ -190,11 +249,10 @@ cdef inline void search_column(Gaps* gaps, Workshop* shop, const Slice* node, Of
         hold_contest(gaps, node, keys, offer, &shop.stream)
     if offer.left_size == 0:
         offer.doubt = 0
-        return
-    offer.low_row, offer.high_row = ordered[offer.left_size - 1], ordered[offer.left_size]
-    offer.threshold_column = -1 if column.levels else offer.column
-    if column.levels:
-        offer.threshold = (means[column.keys[offer.low_row]] + means[column.keys[offer.high_row]]) / 2
+    elif column.levels:
+        note_gap(offer, column, means, column.keys[ordered[offer.left_size - 1]], column.keys[ordered[offer.left_size]])
+    else:
+        note_gap(offer, column, NULL, ordered[offer.left_size - 1], ordered[offer.left_size])
 
 
 cdef inline void remove_doubt(Gaps* gaps, Workshop* shop, const Slice* node, Offer* offer) noexcept nogil:
