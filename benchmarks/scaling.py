@@ -5,6 +5,7 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -69,8 +70,9 @@ def million_rows() -> Iterator[Result]:
     shape, measured = shapes.classes(1_000_000, 30, 2, 20), {}
     with tempfile.TemporaryDirectory() as folder:
         for rows in (100_000, 1_000_000):
-            np.save(Path(folder, "x"), np.ascontiguousarray(shape.x[:rows]))
-            np.save(Path(folder, "y"), shape.y.codes[:rows])
+            part = shapes.weighted(replace(shape, x=shape.x[:rows], y=shape.y[:rows]), exact=True)
+            np.save(Path(folder, "x"), np.ascontiguousarray(part.x))
+            np.save(Path(folder, "y"), part.y.codes)
             measured[rows] = {
                 name: json.loads(run_quietly(sys.executable, "-c", program, folder))
                 for name, program in _LARGE_FITS.items()

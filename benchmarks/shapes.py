@@ -67,6 +67,15 @@ def classes(rows: int, columns: int, count: int, ntree: int) -> Shape:
     return _split(x, pd.Categorical(y), ntree, math.isqrt(columns))
 
 
+def weighted(shape: Shape, *, exact: bool) -> Shape:
+    """A few rows relabelled, until R's two class weights are both exactly 1, or until one is an ulp off."""
+    codes, rows = shape.y.codes.copy(), len(shape.y)
+    ones = iter(np.flatnonzero(codes))
+    while (np.bincount(codes) / rows * rows == np.bincount(codes)).all() != exact:
+        codes[next(ones)] = 0
+    return replace(shape, y=pd.Categorical(codes.astype(int)))
+
+
 def numbers(rows: int, columns: int, ntree: int) -> Shape:
     x, y = datasets.make_friedman1(rows + TEST_ROWS, columns, noise=1, random_state=0)
     return _split(x, y, ntree, columns // 3)
@@ -93,7 +102,8 @@ PAPER: dict[str, Callable[[], Shape]] = {
 }
 FITS: dict[str, Callable[[], Shape]] = {
     "20,000 x 20, 4 classes, 50 trees": lambda: classes(20_000, 20, 4, 50),
-    "200,000 x 30, 2 classes, 10 trees": lambda: classes(200_000, 30, 2, 10),
+    "200,000 x 30, 2 classes, 10 trees": lambda: weighted(classes(200_000, 30, 2, 10), exact=True),
+    "The same, with inexact weights": lambda: weighted(classes(200_000, 30, 2, 10), exact=False),
     "500 x 5,000, 2 classes, 100 trees": lambda: classes(500, 5000, 2, 100),
     "20,000 x 20, 20 classes, 20 trees": lambda: classes(20_000, 20, 20, 20),
     "400 x 13, regression, 500 trees": lambda: numbers(400, 13, 500),

@@ -13,6 +13,9 @@ from flarerf._core.vector cimport LANES, splat, store, word
 from flarerf._core.watch cimport BAG, PARTITION, enter_node, lap, leave_nodes, note_work
 from flarerf._core.workshop cimport Workshop
 
+cdef enum:
+    CHAINS = 4
+
 cdef struct Stretch:
     int32_t start
     int32_t size
@@ -46,24 +49,45 @@ cdef inline int make_regressor(
     return 0
 
 
-cdef inline double running_mean(double mean, Py_ssize_t seen, double value) noexcept nogil:
+cdef inline double running_mean(double mean, double seen, double value) noexcept nogil:
     return (seen * mean + value) / (seen + 1)
 
 
-cdef inline void find_means(const Slice* node, Py_ssize_t left_size, double* means) noexcept nogil:
-    """Each step of a running mean waits for a division, so the two children take theirs side by side."""
-    cdef const word* right_rows = node.rows + left_size
-    cdef double left = 0, right = 0
-    cdef Py_ssize_t i, shared = min(left_size, node.size - left_size)
-    for i in range(shared):
-        left = running_mean(left, i, node.y[node.rows[i]])
-        right = running_mean(right, i, node.y[right_rows[i]])
-    for i in range(shared, left_size):
-        left = running_mean(left, i, node.y[node.rows[i]])
-    for i in range(shared, node.size - left_size):
-        right = running_mean(right, i, node.y[right_rows[i]])
-    means[0] = left
-    means[1] = right
+cdef inline void find_means(const Regressor* own, Py_ssize_t first, Py_ssize_t stop, double* means) noexcept nogil:
+    """Each step of a running mean waits for a division, so several nodes take theirs side by side."""
+    cdef const word* rows[CHAINS]
+    cdef Py_ssize_t nodes[CHAINS]
+    cdef Py_ssize_t left[CHAINS]
+    cdef double seen[CHAINS]
+    cdef double mean[CHAINS]
+    cdef const double* y = own.y
+    cdef Py_ssize_t i, j, steps, longest
+    for j in range(CHAINS):
+        left[j] = 0
+    while True:
+        longest = 0
+        for j in range(CHAINS):
+            if left[j] == 0 and first < stop:
+                nodes[j], seen[j], mean[j] = first, 0, 0
+                rows[j], left[j] = own.rows + own.stretches[first].start, own.stretches[first].size
+                first += 1
+            longest = j if left[j] > left[longest] else longest
+        steps = left[longest]
+        if steps == 0:
+            return
+        for j in range(CHAINS):
+            if left[j] == 0:  # with no node to take, it doubles another
+                nodes[j], seen[j], mean[j] = nodes[longest], seen[longest], mean[longest]
+                rows[j], left[j] = rows[longest], left[longest]
+            steps = min(steps, left[j])
+        for i in range(steps):
+            for j in range(CHAINS):
+                mean[j] = running_mean(mean[j], seen[j], y[rows[j][i]])
+                seen[j] += 1
+        for j in range(CHAINS):
+            means[nodes[j]] = mean[j]
+            rows[j] += steps
+            left[j] -= steps
 
 
 cdef inline int list_bag(Regressor* own, Workshop* shop, const int32_t* counts, word* lists) except -1 nogil:
@@ -168,12 +192,10 @@ cdef inline void split_slice(
         memcpy(node.rows + left_size, shop.space.keys, (node.size - left_size) * sizeof(word))
     for i in range(left_size + lopsided):
         own.members[node.rows[i] // 32] = 0
-    find_means(node, left_size, tree.means + child)
 
 
 cdef inline int plant_root(Regressor* own, Workshop* shop, Tree* tree) except -1 nogil:
     cdef Py_ssize_t size = shop.sampler.drawn_count
-    cdef Slice root = Slice(own.rows, size, NULL, own.y, 0)
     draw_bag(&shop.sampler, tree.bag_counts, &shop.stream, &shop.watch)
     memcpy(own.rows, shop.sampler.drawn, size * sizeof(word))
     own.stretches[0] = Stretch(0, size, NULL)
@@ -182,7 +204,6 @@ cdef inline int plant_root(Regressor* own, Workshop* shop, Tree* tree) except -1
         own.stretches[0].lists = own.depths[0] if own.lists else NULL
     tree.nodes[0] = Node(0, 0, 0)
     tree.size = 1
-    find_means(&root, size, tree.means)
     lap(&shop.watch, BAG)
     return 0
 
@@ -198,6 +219,7 @@ cdef inline int grow_regression_tree(Regressor* own, Workshop* shop, Tree* tree)
         if node == depth_end:
             depth += 1
             depth_end = tree.size
+            find_means(own, node, depth_end, tree.means)
             own.unused = own.depths[depth % 2]
         stretch = own.stretches[node]
         if stretch.size > shop.nodesize or node == 0:
@@ -211,6 +233,7 @@ cdef inline int grow_regression_tree(Regressor* own, Workshop* shop, Tree* tree)
                 split_slice(own, shop, tree, node, &rows, &best, last_drawn)
                 lap(&shop.watch, PARTITION)
         node += 1
+    find_means(own, depth_end, tree.size, tree.means)
     leave_nodes(&shop.watch)
     for node in range(tree.size):
         if tree.nodes[node].jump == 0:
