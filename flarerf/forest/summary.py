@@ -1,6 +1,6 @@
 """The text that R prints for a forest."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -52,24 +52,22 @@ def _line(name: str, value: object, width: int = 36) -> str:
 
 
 def _number(value: float) -> str:
-    """With the fewest digits that show seven significant ones, in the shorter notation."""
-    if not np.isfinite(value):
-        return str(value).replace("nan", "NaN").replace("inf", "Inf")
-    mantissa, exponent = f"{value:z.{_DIGITS - 1}e}".split("e")
-    mantissa = mantissa.rstrip("0")
-    decimals = max(0, len(mantissa.partition(".")[2]) - int(exponent))
-    return min(f"{value:z.{decimals}f}", f"{mantissa.rstrip('.')}e{exponent}", key=len)
+    return _numbers([value])[0]
+
+
+def _numbers(values: Collection[float]) -> list[str]:
+    """As R shows a column: in the narrower notation, with the digits that its most demanding number needs."""
+    shown = [f"{value:.{_DIGITS - 1}e}".split("e") for value in values if np.isfinite(value)]
+    places = [(len(mantissa.rstrip("0").partition(".")[2]), int(exponent)) for mantissa, exponent in shown]
+    fixed = max([0, *(digits - exponent for digits, exponent in places)])
+    scientific = max([0, *(digits for digits, _ in places)])
+    notations = [[f"{value:z.{form}}" for value in values] for form in (f"{fixed}f", f"{scientific}e")]
+    texts = min(notations, key=lambda column: max(map(len, column)))
+    return [text.replace("nan", "NaN").replace("inf", "Inf") for text in texts]
 
 
 def _table(confusion: pd.DataFrame) -> Iterator[str]:
-    *counts, errors = confusion.to_numpy().T
-    # As in R, a column has the decimals that its most demanding number needs.
-    decimals = max(
-        len(np.format_float_positional(error, _DIGITS, fractional=False).partition(".")[2].rstrip("0"))
-        for error in errors
-    )
-    cells = [[f"{count:.0f}" for count in column] for column in counts]
-    cells.append([f"{error:.{decimals}f}".replace("nan", "NaN") for error in errors])
+    cells = list(map(_numbers, confusion.to_numpy().T))
     columns = [[str(name), *column] for name, column in zip(confusion.columns, cells, strict=True)]
     labels = ["", *map(str, confusion.index)]
     label_width, widths = max(map(len, labels)), [max(map(len, column)) for column in columns]

@@ -147,3 +147,10 @@ def test_plots_show_the_forests_own_numbers():
     assert [bar.get_height() for bar in bars] == list(fr.partial_dependence(REGRESSION, X, "kind"))
     points = drawn(fr.plot_mds, FOREST).collections[1].get_offsets()
     np.testing.assert_array_equal(points, fr.mds(FOREST)[Y == "low"])
+
+
+def test_a_tiny_class_error_is_printed_in_scientific_notation():
+    x = np.arange(40_000.0)[:, None] % 2
+    x[0] = 1
+    forest = fr.random_forest(x, np.resize(["a", "b"], len(x)), ntree=40, seed=1)
+    assert str(forest).splitlines()[-2:] == ["a 19999     1       5e-05", "b     0 20000       0e+00"]
