@@ -17,7 +17,7 @@ GROUPS: dict[str, Callable[[], Iterator[Result]]] = {
     "paper": lambda: comparisons.fits(shapes.PAPER),
     "fits": lambda: comparisons.fits(shapes.FITS),
     "ties": lambda: comparisons.fits(shapes.COARSE, without=peers.BINNED),
-    "untuned": lambda: comparisons.fits(shapes.UNTUNED),
+    "more": lambda: comparisons.fits(shapes.MORE),
     "predictions": comparisons.predictions,
     "tools": comparisons.tools,
     "extra-trees": comparisons.extra_trees,

@@ -25,7 +25,7 @@ def markdown(results: Sequence[Result]) -> str:
     headings = [
         "",
         *rivals,
-        *["Over the best of these"] * compared,
+        *["Speed-up"] * compared,
         *["Accuracy, and peers' median"] * scored,
     ]
     lines = [headings, ["---", *["---:"] * (len(headings) - 1)]]

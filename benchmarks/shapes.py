@@ -115,8 +115,8 @@ COARSE: dict[str, Callable[[], Shape]] = {
     "Factors 20,000 x 20, 4 classes, 20 trees": lambda: coarsened(classes(20_000, 20, 4, 20), factors=True),
     "Factors 20,000 x 20, regression, 20 trees": lambda: coarsened(numbers(20_000, 20, 20), factors=True),
 }
-# The core was not tuned on these.
-UNTUNED: dict[str, Callable[[], Shape]] = {
+# Other proportions. The core was never profiled on the second and the third.
+MORE: dict[str, Callable[[], Shape]] = {
     "Digits 1,400 x 64, 10 classes, 300 trees": digits,
     "3,000 x 8, 3 classes, 200 trees": lambda: classes(3000, 8, 3, 200),
     "5,000 x 300, 6 classes, 30 trees": lambda: classes(5000, 300, 6, 30),
