@@ -12,7 +12,7 @@ from rich.console import Console
 from rich.progress import track
 
 from flarerf.errors import FlarerfError
-from flarerf.files import atomic_path
+from flarerf.files import write_text
 from flarerf.forest.checks import one_of, thread_count
 from validation.answers import answers_of_flarerf
 from validation.judge import DIFFERENT, EQUAL, judge
@@ -41,8 +41,7 @@ def cases(
                 print(outcome, flush=True)
     finally:
         pool.shutdown(cancel_futures=True)
-    with atomic_path(report) as scratch:
-        scratch.write_text(parity_report(outcomes), encoding="utf-8")
+    write_text(report, parity_report(outcomes))
     print(totals(outcomes), f"The report is {report}.", sep="\n")
     raise typer.Exit(any(outcome.worst.result == DIFFERENT for outcome in outcomes))
 

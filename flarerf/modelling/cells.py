@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from flarerf.errors import InputError
 from flarerf.tables import read_header, require_column
+from flarerf.tables.names import place
 
 # A date that was asked for as a predictor carries this in its name, so that a model tells how to read it.
 DAYS = " (days since 1970)"
@@ -16,10 +17,6 @@ DAYS = " (days since 1970)"
 
 def as_days(dates: pd.Series) -> pd.Series:
     return (dates - pd.Timestamp(0)) / pd.Timedelta(days=1)
-
-
-def place(path: Path, row: int, column: str) -> str:
-    return f"{path}: data row {row + 1}, column {column!r}"
 
 
 def header_of(path: Path) -> list[str]:

@@ -12,9 +12,10 @@ from flarerf.errors import InputError
 from flarerf.forest.checks import listed
 from flarerf.forest.model import Forest
 from flarerf.forest.predictors import Predictors, Schema
-from flarerf.modelling.cells import DAYS, as_days, complete_rows, header_of, own_names, place
+from flarerf.modelling.cells import DAYS, as_days, complete_rows, header_of, own_names
 from flarerf.tables import read_table
 from flarerf.tables.cells import MISSING
+from flarerf.tables.names import place
 
 
 def predict_table(

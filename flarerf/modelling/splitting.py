@@ -12,11 +12,12 @@ from flarerf.evaluation.groups import group_folds, linked_groups, time_splits
 from flarerf.forest.checks import require_memory, whole_number
 from flarerf.forest.stream import RRandom
 from flarerf.modelling import roles
-from flarerf.modelling.cells import header_of, one_name, own_names, place
+from flarerf.modelling.cells import header_of, one_name, own_names
 from flarerf.modelling.training import Training
 from flarerf.solar.regions import listed_numbers
 from flarerf.tables import read_table
 from flarerf.tables.dates import typed_date
+from flarerf.tables.names import place
 
 MAX_FORESTS = 100_000
 

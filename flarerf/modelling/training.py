@@ -15,10 +15,12 @@ from flarerf.errors import InputError
 from flarerf.forest.predictors import MAX_LEVELS, Predictors, as_predictors
 from flarerf.forest.response import Response, encode_response
 from flarerf.modelling import roles
-from flarerf.modelling.cells import DAYS, as_days, complete_rows, header_of, one_name, own_names, place
+from flarerf.modelling.cells import DAYS, as_days, complete_rows, header_of, one_name, own_names
+from flarerf.solar.classes import TYPED_SIZE
 from flarerf.tables import looks_like_dates, read_table
+from flarerf.tables.names import place
 
-_GOES_CLASS = r"N|[ABCMX] ?(\d+([.,]\d*)?)?"
+_GOES_CLASS = f"N|[ABCMX]{TYPED_SIZE}"
 _WITH_UNIT = r"[-+]?[$€£] ?[-+]?\d[\d.,]*|[-+]?\d[\d.,]*( ?[%$€£]| [^\d ]{1,4})"
 
 

@@ -14,6 +14,7 @@ from flarerf.errors import InputError
 from flarerf.paper import printed
 from flarerf.paper.protocol import FOLDS
 from flarerf.paper.simulated import simulate_parameters
+from flarerf.solar.classes import TYPED_SIZE
 from flarerf.solar.downloads import fetch
 from flarerf.solar.parameters import LORENTZ_NAMES, NAMES, SHARP_NAMES, SIGNED_NAMES
 from flarerf.tables import find_column, read_header, read_table, require_column
@@ -105,7 +106,7 @@ def _require_finite(x: pd.DataFrame, path: str | os.PathLike[str]) -> None:
 
 def _classes(labels: pd.Series, path: str | os.PathLike[str]) -> pd.Categorical:
     labels = labels.astype(object).fillna("").astype(str)
-    valid = labels.str.fullmatch(rf"[{LETTERS}] ?(\d+([.,]\d*)?)?", case=False)
+    valid = labels.str.fullmatch(f"[{LETTERS}]{TYPED_SIZE}", case=False)
     if not valid.all():
         row = int(np.argmin(valid))
         raise InputError(

@@ -1,6 +1,8 @@
 """Each record's flares: those of the 24 hours after it, and those before it."""
 
+import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from flarerf.solar.catalogue import Catalogue, peak_time
 from flarerf.solar.classes import BASE_FLUX, class_of
@@ -57,6 +59,12 @@ def label_records(records: pd.DataFrame, catalogue: Catalogue) -> pd.DataFrame:
     days = pd.concat([time.dt.normalize(), time.dt.normalize() + DAY]).to_frame("day").assign(T_REC=time)
     nearby = days.reset_index(names="record").merge(unassigned.assign(day=unassigned["start"].dt.normalize()))
     return records.assign(**added, unassigned_class=following(nearby)["class"])
+
+
+def class_ranks(classes: pd.Series) -> NDArray[np.float64]:
+    """0 for no flare, and 1 to 4 for B to X."""
+    codes, names = pd.factorize(classes)
+    return np.array([*(RANKS[name[0]] for name in names), np.nan])[codes]
 
 
 def _letter(classes: pd.Series) -> pd.Series:

@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable
+from pathlib import Path
 
 from flarerf.errors import InputError
 
@@ -37,6 +38,10 @@ class Header:
 
     def lacks(self, wanted: list[str]) -> InputError:
         return InputError(f"no column named {_listing(wanted)}; the columns are {_listing(self.names)}")
+
+
+def place(path: Path, row: int, column: str) -> str:
+    return f"{path}: data row {row + 1}, column {column!r}"
 
 
 def find_column(table: Iterable[object], *names: str) -> str | None:

@@ -16,7 +16,7 @@ from flarerf.paper.samples import Samples
 from flarerf.solar.catalogue import Catalogue
 from flarerf.solar.catalogue_formats import XRS_REPORT, full_region
 from flarerf.solar.catalogue_sources import SAMPLE_SOURCES, load_catalogue
-from flarerf.solar.daily import HISTORY_COLUMNS, RANKS, label_records
+from flarerf.solar.daily import HISTORY_COLUMNS, class_ranks, label_records
 from flarerf.tables import find_column, read_header, read_table
 
 DAY_COLUMNS = ("Flare Date", "date", "T_REC")
@@ -56,7 +56,7 @@ def find_history(samples: Samples) -> History:
 def history_from(samples: Samples, catalogue: Catalogue) -> History:
     labelled = label_records(_records(samples), catalogue)
     predictors = pd.DataFrame({name: _as_numbers(labelled[name]) for name in HISTORY_COLUMNS})
-    own_rank = pd.Series(samples.y).map(RANKS).to_numpy(float)
+    own_rank = class_ranks(pd.Series(samples.y))
     return History(
         predictors=predictors.fillna(0),
         uncovered=int(predictors.isna().any(axis="columns").sum()),
@@ -90,6 +90,6 @@ def _days(samples: Samples) -> pd.Series:
 
 def _as_numbers(column: pd.Series) -> pd.Series:
     if "class" in str(column.name):
-        return column.map(lambda name: RANKS[name[0]], na_action="ignore").astype(float)
+        return pd.Series(class_ranks(column), column.index)
     # Rounding hides the last bits, which differ between maths libraries.
     return pd.Series(np.log1p(10 * column.astype(float)).round(9))

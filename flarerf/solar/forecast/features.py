@@ -7,7 +7,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from flarerf.evaluation.chances import Floats
-from flarerf.solar.daily import HISTORY_COLUMNS, RANKS
+from flarerf.solar.daily import HISTORY_COLUMNS, class_ranks
 from flarerf.solar.parameters import QUALITY_LIMIT
 
 
@@ -68,9 +68,3 @@ def features_of(records: pd.DataFrame) -> Floats:
             columns.append(np.log1p(per_unit * history[name].to_numpy(float, na_value=np.nan)))
     # Steps of 1% are finer than the measurements, and keep the training values out of the thresholds.
     return np.column_stack(columns).round(2)
-
-
-def class_ranks(classes: pd.Series) -> Floats:
-    """0 for no flare, and 1 to 4 for B to X."""
-    codes, names = pd.factorize(classes)
-    return np.array([*(RANKS[name[0]] for name in names), np.nan])[codes]

@@ -10,12 +10,14 @@ import pandas as pd
 
 from flarerf.errors import InputError
 from flarerf.solar.catalogue_formats import full_region
+from flarerf.solar.classes import TYPED_SIZE
 from flarerf.solar.daily import HISTORY_COLUMNS, QUIET
 from flarerf.solar.forecast.features import KEYWORDS
 from flarerf.solar.parameters import parse_quality
 from flarerf.solar.regions import listed_numbers
 from flarerf.tables import find_column, read_header, read_table
 from flarerf.tables.cells import MISSING
+from flarerf.tables.names import place
 
 _SPELLINGS = {
     "NOAA_ARS": ("NOAA_ARS", "NOAA_AR", "region", "AR"),
@@ -25,7 +27,7 @@ _SPELLINGS = {
     **{name: (name,) for name in HISTORY_COLUMNS},
 }
 _LABELS = ("label", "max_class_day", "flare_class")
-_CLASS = r"[NABCMX] ?(\d+([.,]\d*)?)?"
+_CLASS = f"[NABCMX]{TYPED_SIZE}"
 
 
 def read_records(path: str | os.PathLike[str], *, labelled: bool = False) -> pd.DataFrame:
@@ -58,9 +60,7 @@ def read_records(path: str | os.PathLike[str], *, labelled: bool = False) -> pd.
     def require(name: str, valid: pd.Series, what: str) -> None:
         if len(wrong := np.flatnonzero(~valid & records[name].notna())):
             value = str(records[name].iloc[wrong[0]])[:40]
-            raise InputError(
-                f"{path}: data row {wrong[0] + 1}, column {own[name]!r}: {value!r} is not {what}"
-            )
+            raise InputError(f"{place(path, wrong[0], own[name])}: {value!r} is not {what}")
 
     def matching(name: str, pattern: str, what: str) -> pd.Series:
         cells = records[name] = records[name].astype(object).mask(records[name].isin(MISSING))

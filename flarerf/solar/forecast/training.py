@@ -14,9 +14,9 @@ from flarerf.evaluation.logistic import fit_logistic, fit_standardised
 from flarerf.forest.checks import one_of
 from flarerf.forest.fit import random_forest
 from flarerf.forest.stream import RRandom
-from flarerf.solar.daily import RANKS
+from flarerf.solar.daily import RANKS, class_ranks
 from flarerf.solar.forecast.card import EVENTS, SCALES, Card, Period
-from flarerf.solar.forecast.features import KEYWORDS, class_ranks, features_of, refusals
+from flarerf.solar.forecast.features import KEYWORDS, features_of, refusals
 from flarerf.solar.forecast.model import VOICE_OF_EVENT, ForecastModel, Stage, Voice
 from flarerf.solar.forecast.skill import measure_skill
 from flarerf.solar.regions import listed_numbers
@@ -63,10 +63,8 @@ def train_model(
 
     card = Card(data, one_of("scale", scale, list(SCALES)), seed, period(train))
     stream, known = RRandom(seed), train[~np.isnan(features[train]).any(axis=1)]
-    keywords, history = (
-        _fit_stage(features[train, : len(KEYWORDS)], events[train], groups[train], stream),
-        None,
-    )
+    keywords = _fit_stage(features[train, : len(KEYWORDS)], events[train], groups[train], stream)
+    history = None
     if not _shortage(events[known], groups[known]):
         history = _fit_stage(features[known], events[known], groups[known], stream)
     model = ForecastModel(card, keywords, history)
