@@ -26,6 +26,10 @@ extensions = [
     )
     for name, flags in PATHS.items()
 ]
+extensions += [
+    Extension(f"flarerf.r.{path.stem}", [str(path)], extra_compile_args=[*FLAGS, *SYMBOLS])
+    for path in Path("flarerf/r").glob("*.pyx")
+]
 
 setup(
     packages=[*find_packages(include=["flarerf*"]), "flarerf.data"],

@@ -9,7 +9,7 @@ from pathlib import Path
 import flarerf as fr
 from benchmarks import comparisons, interfaces, peers, report, scaling, shapes
 from benchmarks.timing import Result
-from flarerf.files import write_text
+from flarerf._util.files import write_text
 from flarerf.paper.fold import paper_fold
 from validation.session import r_function
 

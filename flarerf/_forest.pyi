@@ -4,8 +4,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from flarerf.forest.buffers import Record
 from flarerf.forest.plan import Plan
-from flarerf.forest.record import Record
 
 _State = NDArray[np.uint32]
 

@@ -9,13 +9,13 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from flarerf._util.checks import MAX_INTEGER, thread_count, whole_number
 from flarerf.errors import InputError
 from flarerf.evaluation.folds import create_folds
-from flarerf.forest.checks import MAX_INTEGER, thread_count, whole_number
 from flarerf.forest.fit import random_forest
 from flarerf.forest.predictors import Predictors
 from flarerf.forest.response import Response, encode_response
-from flarerf.forest.stream import RRandom, as_stream
+from flarerf.r.stream import RRandom, as_stream
 
 try:
     from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin

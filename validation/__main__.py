@@ -11,9 +11,9 @@ import typer
 from rich.console import Console
 from rich.progress import track
 
+from flarerf._util.checks import one_of, thread_count
+from flarerf._util.files import write_text
 from flarerf.errors import FlarerfError
-from flarerf.files import write_text
-from flarerf.forest.checks import one_of, thread_count
 from validation.answers import answers_of_flarerf
 from validation.judge import DIFFERENT, EQUAL, judge
 from validation.own_table import own_case

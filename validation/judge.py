@@ -8,7 +8,7 @@ from importlib import import_module
 from unittest.mock import patch
 
 import flarerf as fr
-from flarerf.forest import engine
+from flarerf import _engine as engine
 from validation.answers import answers_of_flarerf
 from validation.case import Answers, Case
 from validation.compare import first_difference

@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 
 from flarerf.errors import InputError
-from flarerf.forest.checks import per_label
+from flarerf.forest.per_class import per_label
 from flarerf.forest.response import encode_response
 from flarerf.tables import read_table, require_column
 from validation.case import Case

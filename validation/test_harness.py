@@ -8,7 +8,8 @@ import numpy as np
 import pytest
 
 import flarerf as fr
-from flarerf.forest import engine, growth, trees
+from flarerf import _engine as engine
+from flarerf.forest import growth, trees
 from validation.answers import answers_of_flarerf
 from validation.cases import case_of_kind
 from validation.compare import first_difference

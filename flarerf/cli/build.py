@@ -16,10 +16,10 @@ from flarerf.errors import InputError
 if TYPE_CHECKING:
     import pandas as pd
 
-    from flarerf.solar.build import Steps
     from flarerf.solar.built import Built
-    from flarerf.solar.catalogue import Catalogue
-    from flarerf.solar.rules import Rules
+    from flarerf.solar.catalogues.catalogue import Catalogue
+    from flarerf.solar.samples.build import Steps
+    from flarerf.solar.samples.rules import Rules
 
 _RUNS_SHOWN = 6
 
@@ -77,11 +77,11 @@ def build(
     """Build a table of flaring regions from NOAA's catalogues and JSOC. Run it again to resume."""
     import pandas as pd
 
-    from flarerf.solar import build as builder
-    from flarerf.solar import rules as rule
     from flarerf.solar.built import provenance_path, write_built
-    from flarerf.solar.catalogue_sources import DAILY_SOURCES, SAMPLE_SOURCES, load_catalogue
-    from flarerf.solar.jsoc import JSOC_URL, Jsoc
+    from flarerf.solar.catalogues.sources import DAILY_SOURCES, SAMPLE_SOURCES, load_catalogue
+    from flarerf.solar.jsoc.client import JSOC_URL, Jsoc
+    from flarerf.solar.samples import build as builder
+    from flarerf.solar.samples import rules as rule
     from flarerf.tables import write_table
 
     paper = preset == Preset.paper
@@ -179,8 +179,8 @@ def _compare_with_table5(
     path: Path | None,
 ) -> None:
     from flarerf.paper.printed import table5
-    from flarerf.solar.build import PAPER_LAST_DAY, select_flares
-    from flarerf.solar.recovery import count_recovered, differences
+    from flarerf.solar.samples.build import PAPER_LAST_DAY, select_flares
+    from flarerf.solar.samples.recovery import count_recovered, differences
     from flarerf.tables import write_table
 
     days = days[days.date <= PAPER_LAST_DAY]

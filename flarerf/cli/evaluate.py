@@ -17,7 +17,7 @@ from flarerf.cli.terminal import (
 )
 
 if TYPE_CHECKING:
-    from flarerf.modelling.assessment import Assessment
+    from flarerf.workflows.assessment import Assessment
 
 
 def _option(text: str, *names: str, metavar: str | None = None) -> Any:
@@ -60,13 +60,13 @@ def evaluate(
     """Score forests on a table by cross-validation."""
     import secrets
 
-    from flarerf.forest.checks import MAX_INTEGER
-    from flarerf.forest.stream import RRandom
-    from flarerf.modelling.assessment import Assessment
-    from flarerf.modelling.crossvalidation import cross_validate
-    from flarerf.modelling.fitting import forest_options
-    from flarerf.modelling.splitting import draw_design
-    from flarerf.modelling.training import read_training
+    from flarerf._util.checks import MAX_INTEGER
+    from flarerf.r.stream import RRandom
+    from flarerf.workflows.assessment import Assessment
+    from flarerf.workflows.crossvalidation import cross_validate
+    from flarerf.workflows.fitting import forest_options
+    from flarerf.workflows.splitting import draw_design
+    from flarerf.workflows.training import read_training
 
     files = [out / name for name in ("report.html", "results.json", "predictions.csv")] if out else []
     for path in files:
@@ -90,14 +90,14 @@ def evaluate(
     else:
         _print_scores(assessment)
     if files:
-        from flarerf.modelling.report import write_report
+        from flarerf.workflows.report import write_report
 
         write_report(assessment, *files)
         typer.echo(f"\nReport: {files[0]}", err=as_json)
 
 
 def _print_scores(assessment: "Assessment") -> None:
-    from flarerf.modelling.wording import design_line, score_tables, training_lines
+    from flarerf.workflows.wording import design_line, score_tables, training_lines
 
     typer.echo("\n".join([*training_lines(assessment.training), design_line(assessment)]))
     for headings, *rows in score_tables(assessment):

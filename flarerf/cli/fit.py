@@ -34,9 +34,9 @@ def fit(
 ) -> None:
     """Grow a forest on a table, save it, and show its out-of-bag error."""
     from flarerf.forest.fit import random_forest
-    from flarerf.modelling.fitting import describe_fit, describe_training, forest_options, overall_importance
-    from flarerf.modelling.training import read_training
-    from flarerf.modelling.wording import number, training_lines
+    from flarerf.workflows.fitting import describe_fit, describe_training, forest_options, overall_importance
+    from flarerf.workflows.training import read_training
+    from flarerf.workflows.wording import number, training_lines
 
     check_output(out, table)
     training = read_training(table, **given(selection))

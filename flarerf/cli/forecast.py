@@ -40,7 +40,7 @@ def forecast(
     retries: Retries = 2,
 ) -> None:
     """Give each region's chance of a flare of at least C, M and X within 24 hours."""
-    from flarerf.files import write_text
+    from flarerf._util.files import write_text
     from flarerf.solar import forecast as forecasting
     from flarerf.solar.forecast.bulletin import Bulletin
     from flarerf.solar.forecast.card import SCALES
@@ -59,7 +59,7 @@ def forecast(
         records, source = _from_table(table, day, None if catalogue else scale), table.name
     else:
         from flarerf.solar.forecast.live import newest_records, records_of_day
-        from flarerf.solar.jsoc import JSOC_URL, Jsoc
+        from flarerf.solar.jsoc.client import JSOC_URL, Jsoc
 
         jsoc = Jsoc(jsoc_url or JSOC_URL, timeout=timeout, retries=retries, cache=False)
         records, source = newest_records(jsoc) if day is None else records_of_day(jsoc, day)
@@ -144,8 +144,8 @@ def _from_table(path: Path, day: "pd.Timestamp | None", scale: str | None) -> "p
 
 
 def _print_card(card: "Card") -> None:
-    from flarerf.modelling.wording import shown
     from flarerf.solar.forecast.card import LIMITS
+    from flarerf.workflows.wording import shown
 
     typer.echo("\n".join(shown(f"{name}: {fact}") for name, fact in card.facts().items()))
     if card.skills:

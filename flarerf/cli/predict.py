@@ -29,8 +29,8 @@ def predict(
 ) -> None:
     """Print a forest's answer for each row of a table, as CSV."""
     import flarerf
-    from flarerf.modelling.prediction import predict_table
     from flarerf.tables import write_table
+    from flarerf.workflows.prediction import predict_table
 
     if out:
         if as_json or out.suffix.lower() == ".json":

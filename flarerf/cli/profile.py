@@ -66,7 +66,7 @@ def _workload(
         source, x, y = paper_fold()
         name = "a fold of the paper's data" if source == "authors" else "a fold of simulated data"
         return name, x, y, dict(FOLD_OPTIONS)
-    from flarerf.modelling.training import read_training
+    from flarerf.workflows.training import read_training
 
     training = read_training(table, target=target, task=task and str(task))
     return str(table), training.x, training.y, {}

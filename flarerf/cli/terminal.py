@@ -35,7 +35,7 @@ def tree_progress(trees: int) -> Iterator[Any]:
 
 
 def print_json(value: Any) -> None:
-    from flarerf.modelling.fitting import as_json
+    from flarerf.workflows.fitting import as_json
 
     typer.echo(json.dumps(as_json(value), indent=2))
 
@@ -44,7 +44,7 @@ def print_table(headings: Sequence[Any], rows: Iterable[Sequence[Any]], *, notes
     """Names down the left and figures on the right, then any `notes`. No cell is cut to fit the window."""
     from rich.cells import cell_len
 
-    from flarerf.modelling.wording import shown
+    from flarerf.workflows.wording import shown
 
     lines = [list(map(shown, row)) for row in (headings, *rows)]
     widths = [max(map(cell_len, column)) for column in zip(*lines, strict=True)]
@@ -57,7 +57,7 @@ def print_table(headings: Sequence[Any], rows: Iterable[Sequence[Any]], *, notes
 
 
 def print_confusion(classes: Sequence[Any], counts: Any) -> None:
-    from flarerf.modelling.wording import count
+    from flarerf.workflows.wording import count
 
     if len(classes) <= 12:
         rows = ([label, *map(count, row)] for label, row in zip(classes, counts, strict=True))
@@ -65,7 +65,7 @@ def print_confusion(classes: Sequence[Any], counts: Any) -> None:
 
 
 def print_importance(importance: Any) -> None:
-    from flarerf.modelling.wording import number
+    from flarerf.workflows.wording import number
 
     if not importance.empty:
         top = importance.nlargest(10, importance.columns[0])

@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from flarerf._util.checks import is_number, whole_number
 from flarerf.errors import InputError
 from flarerf.evaluation.folds import Rows
 from flarerf.evaluation.groups import group_codes
-from flarerf.forest.checks import is_number, whole_number
-from flarerf.forest.stream import RRandom, as_stream
+from flarerf.r.stream import RRandom, as_stream
 
 MAX_RESAMPLES = 1_000_000
 

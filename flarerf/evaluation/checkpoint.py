@@ -6,8 +6,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from flarerf._util.files import write_text
 from flarerf.errors import InputError
-from flarerf.files import write_text
 
 FORMAT = "flarerf checkpoint"
 VERSION = 1

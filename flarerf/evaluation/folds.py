@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from flarerf.forest.checks import flag, whole_number
+from flarerf._util.checks import flag, whole_number
 from flarerf.forest.response import Response, encode_response
-from flarerf.forest.stream import RRandom, as_stream
+from flarerf.r.stream import RRandom, as_stream
 
 Rows = NDArray[np.int64]
 

@@ -7,11 +7,11 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from flarerf._util.checks import flag, is_number, whole_number
 from flarerf.errors import InputError
 from flarerf.evaluation.folds import Rows, rows_by_code, strata_of, training_rows
-from flarerf.forest.checks import flag, is_number, whole_number
 from flarerf.forest.response import encode_response
-from flarerf.forest.stream import RRandom, as_stream
+from flarerf.r.stream import RRandom, as_stream
 
 
 def group_folds(

@@ -7,9 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from flarerf.errors import InputError
-from flarerf.forest.checks import per_label
 from flarerf.forest.fit import random_forest
 from flarerf.forest.model import Forest
+from flarerf.forest.per_class import per_label
 from flarerf.forest.predictors import Predictors, as_predictors
 from flarerf.forest.response import Response, encode_response
 

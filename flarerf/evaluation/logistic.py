@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from flarerf.evaluation.chances import Floats
+from flarerf.evaluation.probabilities import Floats
 
 _MOST_STEPS = 50
 

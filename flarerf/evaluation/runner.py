@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Any, TypeAlias, cast
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TimeElapsedColumn, TimeRemainingColumn
 
+from flarerf._util.checks import thread_count
 from flarerf.errors import InputError
 from flarerf.evaluation.checkpoint import Checkpoint
-from flarerf.forest.checks import thread_count
 
 if TYPE_CHECKING:
     from distributed import Client

@@ -9,14 +9,14 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from flarerf._util.checks import flag, is_number, one_of, whole_number
 from flarerf.errors import InputError
 from flarerf.evaluation.folds import rows_by_code
 from flarerf.evaluation.groups import group_folds
 from flarerf.evaluation.holdout import coded_like, encode_table, fit_rows, refuse_options
-from flarerf.forest.arithmetic import r_mean
-from flarerf.forest.checks import flag, is_number, one_of, whole_number
 from flarerf.forest.response import Response
-from flarerf.forest.stream import RRandom, as_stream
+from flarerf.r.arithmetic import r_mean
+from flarerf.r.stream import RRandom, as_stream
 
 _LARGEST_STEP = 0.9999
 _REGRESSION_STRATA = 5

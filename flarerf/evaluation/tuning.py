@@ -10,15 +10,15 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from flarerf._util.checks import flag, whole_number
 from flarerf.errors import InputError
 from flarerf.evaluation.folds import training_rows
 from flarerf.evaluation.groups import group_folds
 from flarerf.evaluation.holdout import encode_table, fit_rows, predict_rows, refuse_options
-from flarerf.forest.arithmetic import r_mean, r_sum, r_variance
-from flarerf.forest.checks import flag, whole_number
 from flarerf.forest.model import Forest
 from flarerf.forest.response import Response
-from flarerf.forest.stream import RRandom, as_stream
+from flarerf.r.arithmetic import r_mean, r_sum, r_variance
+from flarerf.r.stream import RRandom, as_stream
 
 # A list is one value of these options, so searching them takes `ranges`.
 _LIST_VALUED = ("weights", "strata", "classwt", "cutoff")

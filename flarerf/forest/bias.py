@@ -6,19 +6,19 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from flarerf.forest.buffers import OutputBuffers
 from flarerf.forest.growth import Progress, grow
 from flarerf.forest.options import Options
 from flarerf.forest.plan import Plan
-from flarerf.forest.record import Record
-from flarerf.forest.stream import RRandom
 from flarerf.forest.trees import Trees
+from flarerf.r.stream import RRandom
 
 _BLOCK_CELLS = 1 << 17
 
 
 def grow_corrected(
     plan: Plan, options: Options, stream: RRandom, threads: int, progress: Progress
-) -> tuple[Record, tuple[float, float]]:
+) -> tuple[OutputBuffers, tuple[float, float]]:
     """The record with corrected errors and predictions, and the last line's intercept and slope."""
     # The lines are fitted to centred means, whose last bits would be lost if the core added the centre.
     keeping = replace(options, keep_forest=True, keep_inbag=True)
@@ -31,7 +31,7 @@ def grow_corrected(
     return record, line
 
 
-def _correct(record: Record, plan: Plan, threads: int) -> tuple[float, float]:
+def _correct(record: OutputBuffers, plan: Plan, threads: int) -> tuple[float, float]:
     assert record.tree_starts is not None and record.bag_counts is not None
     out_of_bag, test = _RunningMeans(plan.x), None if plan.xtest is None else _RunningMeans(plan.xtest)
     block = max(8, _BLOCK_CELLS // len(plan.x))

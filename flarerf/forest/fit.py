@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from flarerf._util.checks import MAX_INTEGER, thread_count
 from flarerf.errors import InputError
 from flarerf.forest.bias import grow_corrected
-from flarerf.forest.checks import MAX_INTEGER, thread_count
 from flarerf.forest.fingerprints import fingerprints
 from flarerf.forest.growth import Progress, grow
 from flarerf.forest.model import Forest
@@ -21,7 +21,7 @@ from flarerf.forest.predictors import Predictors, as_predictors
 from flarerf.forest.proximity import require_room_for_proximity
 from flarerf.forest.response import Response, encode_response
 from flarerf.forest.results import finish_importances, finish_tallies, finish_trees
-from flarerf.forest.stream import RRandom, as_stream
+from flarerf.r.stream import RRandom, as_stream
 
 
 class UnknownOptionError(InputError, TypeError):

@@ -9,13 +9,13 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import NDArray
 
-from flarerf.forest.checks import MAX_INTEGER
-from flarerf.forest.engine import core
+from flarerf._engine import core
+from flarerf._util.checks import MAX_INTEGER
+from flarerf._util.threads import thread_pool
+from flarerf.forest.buffers import OutputBuffers
 from flarerf.forest.options import Options
 from flarerf.forest.plan import Plan
-from flarerf.forest.record import Record
-from flarerf.forest.stream import RRandom
-from flarerf.forest.threads import thread_pool
+from flarerf.r.stream import RRandom
 
 Progress = Callable[[int], object]
 
@@ -35,9 +35,9 @@ class Meter:
 METER: ContextVar[Meter | None] = ContextVar("meter", default=None)
 
 
-def grow(plan: Plan, options: Options, stream: RRandom, threads: int, progress: Progress) -> Record:
+def grow(plan: Plan, options: Options, stream: RRandom, threads: int, progress: Progress) -> OutputBuffers:
     """Grow the forest. `stream` is advanced only if that succeeds."""
-    record = Record(plan, options)
+    record = OutputBuffers(plan, options)
     own = stream.copy()
     seeds = (
         own.sample(MAX_INTEGER, options.ntree, replace=True) + 1 if options.streams == "per-tree" else None

@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from flarerf._util.checks import flag, position_of
 from flarerf.errors import InputError
-from flarerf.forest.checks import flag, position_of
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,19 +8,20 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from flarerf._engine import core
+from flarerf._util.checks import flag, whole_number
 from flarerf.errors import InputError
-from flarerf.forest.checks import checked_cutoff, flag, whole_number
-from flarerf.forest.engine import core
 from flarerf.forest.importance import Importances, drop_names
 from flarerf.forest.options import Options
+from flarerf.forest.per_class import checked_cutoff
 from flarerf.forest.predictors import Schema
 from flarerf.forest.proximity import proximity, require_room_for_proximity
 from flarerf.forest.response import Response
-from flarerf.forest.stream import RRandom, as_stream
 from flarerf.forest.summary import summary
 from flarerf.forest.tally import Tally
 from flarerf.forest.tree_table import tree_table
 from flarerf.forest.trees import Trees
+from flarerf.r.stream import RRandom, as_stream
 
 
 class _OutOfBag:
@@ -153,7 +154,7 @@ class Forest:
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write the whole forest to one file, atomically. `flarerf.load` opens it."""
-        from flarerf.forest.storage import save
+        from flarerf.forest.io.storage import save
 
         save(self, path)
 

@@ -10,20 +10,18 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from flarerf.errors import InputError
-from flarerf.forest.checks import (
+from flarerf._util.checks import (
     MAX_CLASSES,
     MAX_ROWS,
     MAX_TREES,
-    checked_cutoff,
     flag,
     is_number,
     listed,
     one_of,
-    per_label,
-    positive_per_class,
     whole_number,
 )
+from flarerf.errors import InputError
+from flarerf.forest.per_class import checked_cutoff, per_label, positive_per_class
 from flarerf.forest.response import Response
 
 

@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from flarerf._util.checks import listed
 from flarerf.errors import InputError
-from flarerf.forest.arithmetic import r_mean, r_sum
-from flarerf.forest.checks import listed
 from flarerf.forest.options import Options
 from flarerf.forest.predictors import Predictors
 from flarerf.forest.response import Response
+from flarerf.r.arithmetic import r_mean, r_sum
 
 # Beyond this, a sum of squares over the most rows allowed could overflow.
 MAX_RESPONSE = 1e140

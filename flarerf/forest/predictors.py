@@ -10,8 +10,8 @@ import pandas as pd
 from numpy.typing import NDArray
 from pandas.api.types import infer_dtype
 
+from flarerf._util.checks import MAX_COLUMNS, MAX_ROWS, listed
 from flarerf.errors import InputError
-from flarerf.forest.checks import MAX_COLUMNS, MAX_ROWS, listed
 
 MAX_LEVELS = 53
 _NUMERIC_KINDS = "biuf"

@@ -6,7 +6,7 @@ from typing import Any
 
 import pandas as pd
 
-from flarerf.forest.engine import VECTOR_PATH
+from flarerf._engine import VECTOR_PATH
 from flarerf.forest.fit import random_forest
 from flarerf.forest.growth import METER, Meter
 from flarerf.forest.model import Forest

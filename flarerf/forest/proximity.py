@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from flarerf.forest.checks import require_memory
-from flarerf.forest.engine import core
+from flarerf._engine import core
+from flarerf._util.checks import require_memory
 
 
 def require_room_for_proximity(rows: int, others: int) -> None:

@@ -8,8 +8,8 @@ import pandas as pd
 from numpy.typing import NDArray
 from pandas.api.types import infer_dtype
 
+from flarerf._util.checks import listed, one_of
 from flarerf.errors import InputError
-from flarerf.forest.checks import listed, one_of
 from flarerf.forest.predictors import unusable_value
 
 _TASK_OF_CONTENT = {

@@ -4,23 +4,23 @@ from dataclasses import replace
 
 import numpy as np
 
+from flarerf.forest.buffers import OutputBuffers, TallyBuffers
 from flarerf.forest.importance import Importances
 from flarerf.forest.options import Options
 from flarerf.forest.plan import Plan
 from flarerf.forest.proximity import proximity
-from flarerf.forest.record import Record, Sheet
 from flarerf.forest.response import Response
 from flarerf.forest.tally import Tally, rsq_variance
 from flarerf.forest.trees import Trees
 
 
-def finish_trees(record: Record, plan: Plan) -> Trees | None:
+def finish_trees(record: OutputBuffers, plan: Plan) -> Trees | None:
     if record.tree_starts is None:
         return None
     return Trees(record.nodes, record.tree_starts, record.node_means, plan.levels)
 
 
-def finish_importances(record: Record, options: Options) -> Importances:
+def finish_importances(record: OutputBuffers, options: Options) -> Importances:
     impurity = record.impurity / options.ntree
     if not options.importance:
         return Importances(impurity)
@@ -32,11 +32,11 @@ def finish_importances(record: Record, options: Options) -> Importances:
 
 
 def finish_tallies(
-    record: Record, plan: Plan, options: Options, y: Response, ytest: Response | None, threads: int
+    record: OutputBuffers, plan: Plan, options: Options, y: Response, ytest: Response | None, threads: int
 ) -> tuple[Tally, Tally | None]:
     """The out-of-bag tally, and the test set's."""
 
-    def finish(sheet: Sheet, truth: Response | None, name: str) -> Tally:
+    def finish(sheet: TallyBuffers, truth: Response | None, name: str) -> Tally:
         errors = None if truth is None else sheet.errors
         if y.classes is not None:
             winners = Response(sheet.predicted, y.classes)

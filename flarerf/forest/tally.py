@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from flarerf.forest.arithmetic import r_variance
 from flarerf.forest.response import Response
+from flarerf.r.arithmetic import r_variance
 
 
 @dataclass(frozen=True, eq=False)

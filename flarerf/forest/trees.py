@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from flarerf.forest.checks import require_memory, thread_count
-from flarerf.forest.engine import core
-from flarerf.forest.threads import thread_pool
+from flarerf._engine import core
+from flarerf._util.checks import require_memory, thread_count
+from flarerf._util.threads import thread_pool
 
 # The fields are explained in _core/tree.pxd.
 NODE = np.dtype([("value", "<f8"), ("column", "<i4"), ("jump", "<i4")])

@@ -16,9 +16,9 @@ from flarerf.evaluation.tuning import tune
 from flarerf.forest.fit import random_forest
 from flarerf.forest.predictors import Predictors
 from flarerf.forest.response import Response
-from flarerf.forest.stream import RRandom
 from flarerf.paper.protocol import FOLDS, MTRY, TUNED_MTRY, Job, Protocol
 from flarerf.paper.samples import Samples
+from flarerf.r.stream import RRandom
 
 BINARY_CLASSES = ("BC", "MX")
 # Rough relative running times, for the progress bar.

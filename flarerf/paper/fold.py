@@ -3,9 +3,9 @@
 import numpy as np
 import pandas as pd
 
-from flarerf.forest.stream import RRandom
 from flarerf.paper.protocol import MTRY, Protocol
 from flarerf.paper.samples import LETTERS, authors_samples, simulated_samples
+from flarerf.r.stream import RRandom
 from flarerf.solar.downloads import UnavailableError
 
 FOLD_OPTIONS = {"ntree": Protocol.ntree, "mtry": MTRY}

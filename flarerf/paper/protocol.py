@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, fields, replace
 
-from flarerf.forest.checks import whole_number
+from flarerf._util.checks import whole_number
 
 FOLDS = 10
 MTRY = 6

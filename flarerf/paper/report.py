@@ -5,7 +5,6 @@ from typing import Any
 
 import pandas as pd
 
-from flarerf.pages import render_page
 from flarerf.paper import printed
 from flarerf.paper.beyond import summary
 from flarerf.paper.beyond.bench import SCHEMES
@@ -14,6 +13,7 @@ from flarerf.paper.drawing import class_label
 from flarerf.paper.findings import EXPERIMENTS, TSS_TOLERANCE, Findings
 from flarerf.paper.protocol import FOLDS, FULL, MTRY
 from flarerf.paper.results import versions
+from flarerf.reporting.pages import render_page
 from flarerf.solar.parameters import PARAMETERS
 
 SECTIONS = {

@@ -9,9 +9,9 @@ from pathlib import Path
 import matplotlib.style
 from matplotlib.figure import Figure
 
+from flarerf._util.files import atomic_path, write_text
 from flarerf.evaluation.checkpoint import Checkpoint
 from flarerf.evaluation.runner import Workers, run_jobs
-from flarerf.files import atomic_path, write_text
 from flarerf.paper.beyond.bench import Bench, Trial
 from flarerf.paper.beyond.figures import BEYOND_FIGURES
 from flarerf.paper.beyond.trials import TRIAL_COSTS, run_trial

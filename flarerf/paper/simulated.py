@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from flarerf.forest.stream import RRandom
 from flarerf.paper import printed
+from flarerf.r.stream import RRandom
 
 SEED = 2017
 SYMMETRIC = {"R_VALUE": (0, np.inf), "SHRGT45": (0, 100)}  # a logarithm and a percentage; the rest are skewed

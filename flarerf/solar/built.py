@@ -9,8 +9,8 @@ from typing import Any
 
 import pandas as pd
 
+from flarerf._util.files import atomic_path
 from flarerf.errors import InputError
-from flarerf.files import atomic_path
 from flarerf.solar.parameters import T_REC_FORMAT
 from flarerf.tables import find_column, read_header, read_table, write_table
 

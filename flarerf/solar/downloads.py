@@ -8,8 +8,8 @@ from pathlib import Path
 
 import pooch
 
+from flarerf._util.files import atomic_path
 from flarerf.errors import FlarerfError
-from flarerf.files import atomic_path
 
 TIMEOUT_SECONDS = 20
 

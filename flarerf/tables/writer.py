@@ -9,8 +9,8 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from flarerf._util.files import atomic_path
 from flarerf.errors import InputError
-from flarerf.files import atomic_path
 from flarerf.tables.cells import FORMULA, MISSING, Cells, count, matches, try_cast
 from flarerf.tables.formats import EXCEL_SUFFIXES, PARQUET_SUFFIXES
 

@@ -9,7 +9,7 @@ import pytest
 import scipy.sparse
 
 import flarerf as fr
-from flarerf.forest import checks
+from flarerf._util import checks
 
 STREAM = fr.RRandom(1)
 X = STREAM.runif(60).reshape(20, 3)

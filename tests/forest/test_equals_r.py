@@ -12,7 +12,7 @@ import pandas as pd
 import pytest
 
 import flarerf as fr
-from flarerf.forest.engine import AVAILABLE_PATHS
+from flarerf._engine import AVAILABLE_PATHS
 
 RECORDED = Path(os.environ.get("FLARERF_RECORDED", Path(__file__).parents[1] / "recorded"))
 OPTION_NAMES = {"localImp": "local_imp", "keep.inbag": "keep_inbag", "nPerm": "n_perm"}

@@ -64,7 +64,7 @@ def test_other_files_are_named_for_what_they_are(name, message):
 
 
 def test_a_file_that_unpacks_past_the_limit_is_refused(monkeypatch):
-    monkeypatch.setattr("flarerf.forest.r_values.MAX_UNPACKED_BYTES", 1000)
+    monkeypatch.setattr("flarerf.forest.io.r_values.MAX_UNPACKED_BYTES", 1000)
     with pytest.raises(fr.InputError, match="more than 1,000 bytes"):
         fr.read_rds(FOLDER / "formula.rds")
 

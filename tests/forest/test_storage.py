@@ -20,8 +20,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import flarerf as fr
-from flarerf.forest.storage import container
-from flarerf.forest.storage.fields import to_parts
+from flarerf.forest.io import container
+from flarerf.forest.io.fields import to_parts
 
 STREAM = fr.RRandom(1)
 X = pd.DataFrame(

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import flarerf as fr
-from flarerf.forest.tree_checks import check_trees
+from flarerf.forest.io.tree_checks import check_trees
 
 STREAM = fr.RRandom(1)
 X = pd.DataFrame({"size": STREAM.runif(40), "kind": np.array(list("pqrs"))[STREAM.sample(4, 40, True)]})

@@ -15,7 +15,7 @@ from flarerf.paper.beyond.trials import search
 from flarerf.paper.experiments import Study
 from flarerf.paper.protocol import Protocol
 from flarerf.paper.samples import simulated_samples
-from flarerf.solar.catalogue_sources import load_catalogue
+from flarerf.solar.catalogues.sources import load_catalogue
 
 
 @pytest.fixture(scope="module")

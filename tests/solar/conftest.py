@@ -2,7 +2,8 @@ import pytest
 from typer.testing import CliRunner
 
 from flarerf.cli import app
-from flarerf.solar import catalogue_sources, remote
+from flarerf.solar import remote
+from flarerf.solar.catalogues import sources as catalogue_sources
 from tests.solar.jsoc_server import JsocServer
 
 

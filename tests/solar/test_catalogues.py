@@ -6,12 +6,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from flarerf.errors import InputError
-from flarerf.solar.build import span
-from flarerf.solar.catalogue import merge_catalogues
-from flarerf.solar.catalogue_formats import read_catalogue_file
-from flarerf.solar.catalogue_sources import find_catalogue_files, load_catalogue
+from flarerf.solar.catalogues.catalogue import merge_catalogues
+from flarerf.solar.catalogues.formats import read_catalogue_file
+from flarerf.solar.catalogues.sources import find_catalogue_files, load_catalogue
 from flarerf.solar.classes import class_of, flux_of
 from flarerf.solar.downloads import UnavailableError
+from flarerf.solar.samples.build import span
 from tests.solar.catalogue_files import NCEI_HEADER, swpc_day, swpc_line, xrs_line, xrs_year
 
 T = pd.Timestamp

@@ -5,10 +5,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from flarerf.solar.built import read_built
-from flarerf.solar.catalogue import merge_catalogues
-from flarerf.solar.catalogue_formats import read_catalogue_file
-from flarerf.solar.daily import HISTORY_COLUMNS, LABELS, label_records
+from flarerf.solar.catalogues.catalogue import merge_catalogues
+from flarerf.solar.catalogues.formats import read_catalogue_file
 from flarerf.solar.parameters import NAMES, SHARP_NAMES
+from flarerf.solar.samples.daily import HISTORY_COLUMNS, LABELS, label_records
 from tests.solar.catalogue_files import xrs_year
 
 RECORD = pd.DataFrame({"T_REC": [pd.Timestamp("2014-03-15 00:12")], "NOAA_ARS": ["12001,12002"]})

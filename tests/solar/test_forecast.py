@@ -13,11 +13,11 @@ from sklearn import metrics
 import flarerf as fr
 from flarerf.solar import remote
 from flarerf.solar.built import Built, write_built
-from flarerf.solar.daily import HISTORY_COLUMNS
 from flarerf.solar.forecast import forecast, load_model, read_records, train_model
 from flarerf.solar.forecast.chances import CHANCE_COLUMNS
 from flarerf.solar.forecast.features import KEYWORDS
 from flarerf.solar.forecast.history import with_history
+from flarerf.solar.samples.daily import HISTORY_COLUMNS
 from scripts.train_forecast_model import train
 from tests.solar.catalogue_files import swpc_day, swpc_line
 

@@ -8,9 +8,9 @@ import pytest
 from flarerf.errors import InputError
 from flarerf.solar import remote
 from flarerf.solar.downloads import UnavailableError
-from flarerf.solar.jsoc import Jsoc, JsocError
+from flarerf.solar.jsoc.client import Jsoc, JsocError
+from flarerf.solar.jsoc.records import fetch_records, first_patch_records, first_region_records
 from flarerf.solar.parameters import SHARP_NAMES
-from flarerf.solar.records import fetch_records, first_patch_records, first_region_records
 from tests.solar.jsoc_server import CUT_OFF, HANG, SHARP, JsocServer
 
 ONE = pd.DatetimeIndex(["2014-03-15 00:12"])

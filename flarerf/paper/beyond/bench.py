@@ -11,10 +11,10 @@ from flarerf.evaluation.folds import Rows, create_folds
 from flarerf.evaluation.groups import group_folds
 from flarerf.forest.predictors import Predictors, as_predictors
 from flarerf.forest.response import Response
-from flarerf.forest.stream import RRandom
 from flarerf.paper.beyond.history import History, NoHistoryError, find_history
 from flarerf.paper.experiments import Study
 from flarerf.paper.protocol import FOLDS
+from flarerf.r.stream import RRandom
 
 SCHEMES = {"random": "Random folds", "grouped": "Folds grouped by region"}
 # A part's place here enters its seeds, so new ones go last.

@@ -7,8 +7,8 @@ from flarerf.evaluation.logistic import Floats, chance_of, fit_logistic
 from flarerf.forest.fit import random_forest
 from flarerf.forest.predictors import Predictors
 from flarerf.forest.response import Response
-from flarerf.forest.stream import RRandom
 from flarerf.paper.protocol import MTRY
+from flarerf.r.stream import RRandom
 
 CANDIDATES = {
     "balanced_bags": "Forest, balanced bags",

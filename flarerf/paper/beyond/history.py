@@ -13,10 +13,10 @@ from numpy.typing import NDArray
 
 from flarerf.errors import FlarerfError, InputError
 from flarerf.paper.samples import Samples
-from flarerf.solar.catalogue import Catalogue
-from flarerf.solar.catalogue_formats import XRS_REPORT, full_region
-from flarerf.solar.catalogue_sources import SAMPLE_SOURCES, load_catalogue
-from flarerf.solar.daily import HISTORY_COLUMNS, class_ranks, label_records
+from flarerf.solar.catalogues.catalogue import Catalogue
+from flarerf.solar.catalogues.formats import XRS_REPORT, full_region
+from flarerf.solar.catalogues.sources import SAMPLE_SOURCES, load_catalogue
+from flarerf.solar.samples.daily import HISTORY_COLUMNS, class_ranks, label_records
 from flarerf.tables import find_column, read_header, read_table
 
 DAY_COLUMNS = ("Flare Date", "date", "T_REC")

@@ -12,11 +12,11 @@ from flarerf.evaluation.scores import class_scores, count_confusions
 from flarerf.forest.fit import random_forest
 from flarerf.forest.predictors import Predictors
 from flarerf.forest.response import Response
-from flarerf.forest.stream import RRandom
 from flarerf.paper.beyond.bench import Bench, Trial
 from flarerf.paper.beyond.candidates import CANDIDATES, predict_candidates, scaled
 from flarerf.paper.experiments import Outcome, data_set_rows
 from flarerf.paper.protocol import MTRY
+from flarerf.r.stream import RRandom
 
 Splits = list[tuple[Rows, Rows]]
 INNER_FOLDS = 5

@@ -58,7 +58,7 @@ class Bulletin:
         return json.dumps({**about, "forecasts": json.loads(rows), "model": card}, indent=2) + "\n"
 
     def page(self) -> str:
-        from flarerf.pages import render_page
+        from flarerf.reporting.pages import render_page
 
         return render_page(
             "flarerf.solar.forecast",

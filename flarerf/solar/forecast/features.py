@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from flarerf.evaluation.chances import Floats
-from flarerf.solar.daily import HISTORY_COLUMNS, class_ranks
+from flarerf.evaluation.probabilities import Floats
 from flarerf.solar.parameters import QUALITY_LIMIT
+from flarerf.solar.samples.daily import HISTORY_COLUMNS, class_ranks
 
 
 class Span(NamedTuple):

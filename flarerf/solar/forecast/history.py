@@ -7,10 +7,10 @@ from typing import cast
 import pandas as pd
 
 from flarerf.errors import InputError
-from flarerf.solar.catalogue_formats import NCEI_REPORT, SWPC_EVENTS
-from flarerf.solar.catalogue_sources import load_catalogue
+from flarerf.solar.catalogues.formats import NCEI_REPORT, SWPC_EVENTS
+from flarerf.solar.catalogues.sources import load_catalogue
 from flarerf.solar.classes import Scale
-from flarerf.solar.daily import HISTORY, HISTORY_COLUMNS, label_records
+from flarerf.solar.samples.daily import HISTORY, HISTORY_COLUMNS, label_records
 
 # The old reports leave over half of the flares without a region, which would make regions look quiet.
 _SOURCES = (SWPC_EVENTS, NCEI_REPORT)

@@ -4,9 +4,9 @@ import pandas as pd
 
 from flarerf.errors import InputError
 from flarerf.solar import remote
-from flarerf.solar.build import span
-from flarerf.solar.jsoc import CADENCE, Jsoc
-from flarerf.solar.records import SHARP_SERIES, fetch_records, first_of_each, slots_of
+from flarerf.solar.jsoc.client import CADENCE, Jsoc
+from flarerf.solar.jsoc.records import SHARP_SERIES, fetch_records, first_of_each, slots_of
+from flarerf.solar.samples.build import span
 
 NRT_SERIES = "hmi.sharp_cea_720s_nrt"
 _LOOK_BACK = [pd.Timedelta(hours=hours) for hours in (8, 48, 7 * 24)]

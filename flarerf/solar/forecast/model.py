@@ -9,11 +9,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from flarerf.errors import InputError
-from flarerf.evaluation.chances import Floats
 from flarerf.evaluation.logistic import chance_of
-from flarerf.forest.storage import load_checked, save
-from flarerf.forest.storage.container import FORECAST_MAGIC
-from flarerf.forest.tree_checks import check_trees
+from flarerf.evaluation.probabilities import Floats
+from flarerf.forest.io.container import FORECAST_MAGIC
+from flarerf.forest.io.storage import load_checked, save
+from flarerf.forest.io.tree_checks import check_trees
 from flarerf.forest.trees import Trees
 from flarerf.solar.forecast.card import EVENTS, SCALES, Card
 from flarerf.solar.forecast.features import FEATURE_COUNT, KEYWORDS

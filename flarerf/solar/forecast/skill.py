@@ -4,14 +4,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from flarerf.evaluation.bootstrap import bootstrap_interval
-from flarerf.evaluation.chances import Floats, ranked_areas, ranks_of, reliability, skill
 from flarerf.evaluation.folds import Rows
 from flarerf.evaluation.logistic import chance_of, fit_standardised
+from flarerf.evaluation.probabilities import Floats, ranked_areas, ranks_of, reliability, skill
 from flarerf.evaluation.scores import class_scores, count_confusions
-from flarerf.solar.daily import RANKS
 from flarerf.solar.forecast.card import EVENTS, Score, Skill
 from flarerf.solar.forecast.features import KEYWORDS, YESTERDAY
 from flarerf.solar.forecast.model import ForecastModel
+from flarerf.solar.samples.daily import RANKS
 
 MODEL = "this model"
 

@@ -9,12 +9,12 @@ import numpy as np
 import pandas as pd
 
 from flarerf.errors import InputError
-from flarerf.solar.catalogue_formats import full_region
+from flarerf.solar.catalogues.formats import full_region
 from flarerf.solar.classes import TYPED_SIZE
-from flarerf.solar.daily import HISTORY_COLUMNS, QUIET
 from flarerf.solar.forecast.features import KEYWORDS
 from flarerf.solar.parameters import parse_quality
 from flarerf.solar.regions import listed_numbers
+from flarerf.solar.samples.daily import HISTORY_COLUMNS, QUIET
 from flarerf.tables import find_column, read_header, read_table
 from flarerf.tables.cells import MISSING
 from flarerf.tables.names import place

@@ -6,20 +6,20 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from flarerf._util.checks import one_of
 from flarerf.errors import InputError
-from flarerf.evaluation.chances import Floats
 from flarerf.evaluation.folds import Rows, training_rows
 from flarerf.evaluation.groups import group_folds, linked_groups, time_splits
 from flarerf.evaluation.logistic import fit_logistic, fit_standardised
-from flarerf.forest.checks import one_of
+from flarerf.evaluation.probabilities import Floats
 from flarerf.forest.fit import random_forest
-from flarerf.forest.stream import RRandom
-from flarerf.solar.daily import RANKS, class_ranks
+from flarerf.r.stream import RRandom
 from flarerf.solar.forecast.card import EVENTS, SCALES, Card, Period
 from flarerf.solar.forecast.features import KEYWORDS, features_of, refusals
 from flarerf.solar.forecast.model import VOICE_OF_EVENT, ForecastModel, Stage, Voice
 from flarerf.solar.forecast.skill import measure_skill
 from flarerf.solar.regions import listed_numbers
+from flarerf.solar.samples.daily import RANKS, class_ranks
 
 # Chosen on 2010 to 2014, by leaving out half a year at a time.
 NTREE, NODESIZE, RIDGE = 100, 60, 1.0

@@ -1,0 +1,1 @@
+"""What every package needs: checks of arguments, threads, atomic files, progress and JSON."""

@@ -1,0 +1,88 @@
+"""The outside of a model file: a version, a checksum, and compressed parts."""
+
+import struct
+import zlib
+from collections.abc import Sequence
+from typing import Any, BinaryIO
+
+import pyarrow as pa
+
+from flarerf._util.checks import require_memory
+from flarerf._util.threads import thread_pool
+from flarerf.errors import InputError
+
+MAGIC, FORECAST_MAGIC = b"\x89flarerf", b"\x89flarefc"
+FORMAT_VERSION = 1
+# No file unpacks to more than this many times its size, so a small one cannot fill the memory.
+MAX_EXPANSION = 64
+
+_PRELUDE = struct.Struct("<8sII")  # the magic, the version, and the CRC-32 of all that follows
+_COUNT = struct.Struct("<Q")
+_SIZES = struct.Struct("<QQ")  # packed, then unpacked
+_FRAME_BYTES = 1 << 22
+_MOST_PARTS = 10_000
+_OWN_FILES = {MAGIC: "a forest, for flarerf predict", FORECAST_MAGIC: "a model for flarerf forecast"}
+_OTHER_FILES = {
+    b"\x1f\x8b": "; for a forest saved by R, use read_rds",
+    b"\x80\x04": "; it looks like a pickle",
+    b"\x80\x05": "; it looks like a pickle",
+}
+
+
+def write_parts(file: BinaryIO, parts: Sequence[memoryview], magic: bytes = MAGIC) -> None:
+    def pack(piece: memoryview) -> bytes:
+        return pa.Codec("zstd", 1).compress(piece, asbytes=True)
+
+    body = [_COUNT.pack(len(parts))]
+    with thread_pool(pa.cpu_count()) as pool:
+        for part in parts:
+            pieces = [part[start : start + _FRAME_BYTES] for start in range(0, len(part), _FRAME_BYTES)]
+            frames = list(pool.map(pack, pieces) if len(pieces) > 1 else map(pack, pieces))
+            body += [_SIZES.pack(sum(map(len, frames)), len(part)), *frames]
+    shortest = -(-sum(map(len, parts)) // MAX_EXPANSION)
+    body.append(bytes(max(0, shortest - sum(map(len, body)))))
+    checksum = 0
+    for piece in body:
+        checksum = zlib.crc32(piece, checksum)
+    file.writelines([_PRELUDE.pack(magic, FORMAT_VERSION, checksum), *body])
+
+
+def read_parts(file: BinaryIO, magic: bytes = MAGIC) -> list[Any]:
+    """Each part, as a writable and aligned buffer."""
+    body = _checked_body(file, magic)
+    try:
+        packed = _split(body)
+        total = sum(size for _, size in packed)
+        if total > MAX_EXPANSION * len(body):
+            raise InputError("it claims to hold more than a file of its size can")
+        require_memory("it", total)
+        return [pa.Codec("zstd").decompress(part, size) if size else bytearray() for part, size in packed]
+    except (struct.error, OSError):
+        raise InputError("its parts are damaged") from None
+
+
+def _checked_body(file: BinaryIO, magic: bytes) -> memoryview:
+    prelude = file.read(_PRELUDE.size)
+    if not prelude.startswith(magic):
+        if other := _OWN_FILES.get(prelude[: len(magic)]):
+            raise InputError(f"it holds {other}")
+        raise InputError("it is not a flarerf model file" + _OTHER_FILES.get(prelude[:2], ""))
+    _, version, checksum = _PRELUDE.unpack(prelude.ljust(_PRELUDE.size, b"\0"))
+    if version > FORMAT_VERSION:
+        raise InputError(f"it has format {version}, but this flarerf reads {FORMAT_VERSION}; upgrade flarerf")
+    body = file.read()
+    if not (version and body) or zlib.crc32(body) != checksum:
+        raise InputError("its checksum is wrong, so it was cut short or altered")
+    return memoryview(body)
+
+
+def _split(body: memoryview) -> list[tuple[memoryview, int]]:
+    (count,) = _COUNT.unpack_from(body)
+    if not 0 < count <= _MOST_PARTS:
+        raise InputError(f"it claims to have {count:,} parts")
+    parts, start = [], _COUNT.size
+    for _ in range(count):
+        packed, unpacked = _SIZES.unpack(body[start : start + _SIZES.size])
+        start += _SIZES.size + packed
+        parts.append((body[start - packed : start], unpacked))
+    return parts

@@ -1,0 +1,1 @@
+"""What randomForest offers beside the fit: combining, imputation, inspection and plots."""

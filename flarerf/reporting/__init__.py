@@ -1,0 +1,1 @@
+"""The page frame, stylesheet, table macros and plot style of every report."""

@@ -1,0 +1,1 @@
+"""NOAA's flare catalogues: finding, reading and joining them."""

@@ -1,0 +1,1 @@
+"""Magnetic parameters from JSOC."""

@@ -1,0 +1,1 @@
+"""Sample tables: the paper's rules, and the daily table."""
