@@ -37,5 +37,7 @@ def main() -> None:
     warnings.showwarning = lambda message, *_, **__: say_once(f"warning: {message}")
     try:
         app()
-    except (FlarerfError, OSError, MemoryError) as error:
+    except OSError as error:
+        sys.exit(f"error: {': '.join(map(str, filter(None, [error.filename, error.strerror or error])))}")
+    except (FlarerfError, MemoryError) as error:
         sys.exit(f"error: {str(error) or 'out of memory'}")

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from flarerf._util.progress import progress_bar
 from flarerf.cli.options import AsJson, Columns, Growth, Seed, Table, Threads, given, with_groups
 from flarerf.cli.terminal import (
     check_output,
@@ -13,7 +14,6 @@ from flarerf.cli.terminal import (
     print_importance,
     print_json,
     print_table,
-    tree_progress,
 )
 
 if TYPE_CHECKING:
@@ -75,7 +75,7 @@ def evaluate(
     seed = secrets.randbelow(MAX_INTEGER) if seed is None else seed
     stream, options = RRandom(seed), forest_options(training, given(growth))
     design = draw_design(training, stream, **given(testing))
-    with tree_progress(len(design.splits) * growth.ntree) as update:
+    with progress_bar("Growing trees", len(design.splits) * growth.ntree) as update:
         outcomes = cross_validate(
             training,
             design.splits,

@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from flarerf._util.progress import progress_bar
 from flarerf.cli.options import (
     AsJson,
     Columns,
@@ -16,7 +17,7 @@ from flarerf.cli.options import (
     given,
     with_groups,
 )
-from flarerf.cli.terminal import check_output, print_confusion, print_importance, print_json, tree_progress
+from flarerf.cli.terminal import check_output, print_confusion, print_importance, print_json
 
 
 @with_groups
@@ -40,7 +41,7 @@ def fit(
 
     check_output(out, table)
     training = read_training(table, **given(selection))
-    with tree_progress(growth.ntree) as update:
+    with progress_bar("Growing trees", growth.ntree) as update:
         forest = random_forest(
             training.x,
             training.y,
