@@ -52,6 +52,20 @@ def ranked_areas(events: NDArray[np.bool_], ranks: NDArray[np.intp]) -> Floats:
         return (hits * (quiet.cumsum(axis=1) - quiet / 2)).sum(axis=1) / hits.sum(axis=1) / quiet.sum(axis=1)
 
 
+def roc_placements(events: NDArray[np.bool_], probabilities: Floats) -> Floats:
+    """Each row's share of the other outcome's rows against which it is rightly ranked, with ties as half.
+
+    Their mean over the events is the ROC area, and so is their mean over the other rows (DeLong et al.
+    1988). To first order, a resample's area is the sum of its two means less the whole sample's area, so a
+    bootstrap needs only sums. Placements are 0 unless both outcomes occur.
+    """
+    rank = np.unique(probabilities, return_inverse=True)[1]
+    others, hits = np.bincount(2 * rank + events, minlength=2 * rank.max() + 2).reshape(-1, 2).T
+    others_below = (others.cumsum() - others / 2) / max(others.sum(), 1)
+    hits_above = (hits.sum() - hits.cumsum() + hits / 2) / max(hits.sum(), 1)
+    return np.where(events, others_below[rank], hits_above[rank])
+
+
 def reliability(events: ArrayLike, chances: ArrayLike, *, bins: int = 10) -> pd.DataFrame:
     """For each equal step of chance that has rows: their mean `chance`, observed `frequency` and number."""
     happened, forecast = _checked(events, chances)

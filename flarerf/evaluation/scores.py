@@ -41,7 +41,13 @@ def class_scores(confusions: ArrayLike) -> dict[str, NDArray[np.float64]]:
     if counts.ndim < 2 or counts.shape[-1] != counts.shape[-2]:
         raise InputError(f"a confusion matrix must be square, not of shape {counts.shape}")
     hits = np.diagonal(counts, axis1=-2, axis2=-1)
-    observed, predicted = counts.sum(axis=-1), counts.sum(axis=-2)
+    return scores_from_counts(hits, counts.sum(axis=-1), counts.sum(axis=-2))
+
+
+def scores_from_counts(
+    hits: NDArray, observed: NDArray, predicted: NDArray
+) -> dict[str, NDArray[np.float64]]:
+    """As `class_scores`, from a confusion matrix's diagonal and margins, with classes along the last axis."""
     total = observed.sum(axis=-1, keepdims=True)
     false_alarms, misses = predicted - hits, observed - hits
     expected_errors = observed * (total - predicted) + predicted * (total - observed)  # times the total

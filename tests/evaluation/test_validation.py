@@ -9,7 +9,9 @@ from sklearn import calibration, metrics
 
 import flarerf as fr
 from flarerf.evaluation import selection, tuning
+from flarerf.evaluation.bootstrap import MOST_BLOCKS, SumBootstrap
 from flarerf.evaluation.groups import linked_groups
+from flarerf.evaluation.probabilities import roc_placements
 
 FORECASTS = st.lists(st.tuples(st.booleans(), st.integers(0, 7).map(lambda step: step / 7) | st.floats(0, 1)))
 
@@ -123,6 +125,40 @@ def test_copies_within_a_group_do_not_narrow_an_interval():
 
     assert interval(np.arange(3600) // 9) == pytest.approx([-half_width, half_width], rel=0.1)
     assert interval(np.arange(3600)) == pytest.approx([-half_width / 3, half_width / 3], rel=0.1)
+
+
+def test_resampling_sums_gives_the_interval_of_resampling_rows():
+    rng = np.random.default_rng(0)
+    values, codes, groups = rng.normal(size=(500, 2)), rng.integers(3, size=500), rng.integers(40, size=500)
+    bootstrap = SumBootstrap(groups, seed=1)
+    by_sums = bootstrap.interval(
+        lambda totals, counts: totals / counts[:, :2], bootstrap.sums(values), bootstrap.counts(codes, 3)
+    )
+    by_rows = fr.bootstrap_interval(
+        lambda rows: values[rows].sum(axis=0) / np.bincount(codes[rows])[:2], groups, seed=1
+    )
+    assert by_sums == pytest.approx(by_rows)
+
+
+def test_pooling_many_groups_into_blocks_keeps_the_interval():
+    values = np.sort(np.random.default_rng(0).normal(size=10 * MOST_BLOCKS))
+    copies, half_width = values.repeat(3) - values.mean(), 1.96 * values.std() / len(values) ** 0.5
+    bootstrap = SumBootstrap(np.arange(len(copies)) // 3, seed=1)
+    ends = bootstrap.interval(lambda total: total / len(copies), bootstrap.sums(copies), resamples=4000)
+    assert ends == pytest.approx([-half_width, half_width], rel=0.1)
+
+
+def test_placements_give_the_roc_area_and_its_interval():
+    rng = np.random.default_rng(0)
+    events = rng.random(1000) < 0.2
+    shares = np.round(0.7 * rng.random(1000) + 0.3 * events, 1)
+    area, placements = fr.roc_area(events, shares), roc_placements(events, shares)
+    assert [placements[events].mean(), placements[~events].mean()] == pytest.approx([area, area])
+    bootstrap = SumBootstrap(np.arange(1000), seed=1)
+    sums = bootstrap.counts(events, 2, placements), bootstrap.counts(events, 2)
+    ends = bootstrap.interval(lambda totals, counts: (totals / counts).sum(axis=1) - area, *sums)
+    exact = fr.bootstrap_interval(lambda rows: fr.roc_area(events[rows], shares[rows]), range(1000), seed=1)
+    assert ends == pytest.approx(exact, abs=0.002)
 
 
 def test_resamples_without_a_score_do_not_count():
