@@ -29,7 +29,7 @@ def _r() -> Any:
 
 def call(function: str, *arguments: Any) -> Any:
     """Call a function of answers.R."""
-    return _from_r(_r().globalenv.find(function)(*map(to_r, arguments)))
+    return from_r(_r().globalenv.find(function)(*map(to_r, arguments)))
 
 
 def r_function(code: str) -> Any:
@@ -78,13 +78,13 @@ def _with(value: Any, **attributes: list[str]) -> Any:
     return _r().baseenv["structure"](value, **texts)
 
 
-def _from_r(value: Any) -> Any:
+def from_r(value: Any) -> Any:
     r = _r()
     if isinstance(value, r.StrSexpVector):
         return list(value)
     kinds = list(value.rclass)
     if isinstance(value, r.ListSexpVector):
-        items = dict(zip(value.do_slot("names"), map(_from_r, value), strict=True))
+        items = dict(zip(value.do_slot("names"), map(from_r, value), strict=True))
         return pd.DataFrame(items) if "data.frame" in kinds else items
     # Not through memoryview(), which in rpy2 3.5 miscounts references until Python crashes.
     numbers = np.array(r.baseenv["as.double"](r.baseenv["unclass"](value)), np.float64)

@@ -1,6 +1,9 @@
 """R's random stream."""
 
 import secrets
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
@@ -19,13 +22,15 @@ _LARGEST_POOL = 10_000_000
 class RRandom:
     """The stream that R gives after `set.seed(seed)`; without a seed, a fresh one.
 
-    `sample_kind="rounding"` is the `sample()` of R before 3.6. One stream serves one thread at a time.
+    `sample_kind="rounding"` is the `sample()` of R before 3.6. A thread that draws from a stream while
+    another is using it gets an error.
     """
 
     def __init__(self, seed: int | None = None, *, sample_kind: str = "rejection") -> None:
         if seed is None:
             seed = secrets.randbelow(MAX_INTEGER)
         self.sample_kind = one_of("sample_kind", sample_kind, list(_KIND_CODES))
+        self._lock = threading.RLock()
         self.words = np.empty(_STATE_WORDS + 1, np.uint32)  # the position, then the generator's state
         core.seed_state(self.words, whole_number("seed", seed, lowest=-MAX_INTEGER) % 2**32)
 
@@ -51,19 +56,37 @@ class RRandom:
         words = numbers[1:].astype(np.uint32)
         if not 1 <= words[0] <= _STATE_WORDS or not (words[1] >> 31 or words[2:].any()):
             raise InputError("state is not one that R's generator can be in")
-        self.sample_kind, self.words = kinds[0], words
+        with self.exclusive():
+            self.sample_kind, self.words = kinds[0], words
+
+    @contextmanager
+    def exclusive(self) -> Iterator[None]:
+        """Keep other threads from drawing until the block ends. Blocks of one thread may nest."""
+        if not self._lock.acquire(blocking=False):
+            raise InputError(
+                "another thread is using this RRandom; give each thread a seed or an RRandom of its own"
+            )
+        try:
+            yield
+        finally:
+            self._lock.release()
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {"sample_kind": self.sample_kind, "words": self.words.copy()}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state, _lock=threading.RLock())
 
     def copy(self) -> "RRandom":
         twin = object.__new__(RRandom)
-        twin.sample_kind, twin.words = self.sample_kind, self.words.copy()
+        twin.__setstate__(self.__getstate__())
         return twin
-
-    __copy__ = copy
 
     def runif(self, n: int) -> NDArray[np.float64]:
         """R's `runif(n)`."""
         values = np.empty(whole_number("n", n, lowest=0))
-        core.fill_uniform(self.words, values)
+        with self.exclusive():
+            core.fill_uniform(self.words, values)
         return values
 
     def sample(self, n: int, size: int | None = None, replace: bool = False) -> NDArray[np.int64]:
@@ -84,7 +107,8 @@ class RRandom:
 
     def _draw(self, n: int, size: int, pool: NDArray[np.int64] | None) -> NDArray[np.int64]:
         values = np.empty(size, np.int64)
-        core.fill_sample(self.words, values, n, pool, self.sample_kind == "rounding")
+        with self.exclusive():
+            core.fill_sample(self.words, values, n, pool, self.sample_kind == "rounding")
         return values
 
 
