@@ -66,7 +66,7 @@ def build(
     corrections: Annotated[
         list[Path] | None, _option("Rules", "Your own table of start and region. Repeatable.")
     ] = None,
-    paper_corrections: Annotated[bool, _option("Rules", "Apply Table 5's 15 region corrections.")] = True,
+    paper_corrections: Annotated[bool, _option("Rules", "Apply Table 5's region corrections.")] = True,
     compare: Annotated[Path | None, _option("Rules", "List the differences from Table 5 here.")] = None,
     parameters: Annotated[bool, _option("JSOC", "Fetch the magnetic parameters.")] = True,
     lorentz: Annotated[bool, _option("JSOC", "Add the three Lorentz keywords to SHARP's ten.")] = True,
@@ -105,7 +105,7 @@ def build(
     )
     for table in own_edits:
         builder.check_corrections(table, merged, days)
-    edits = pd.concat([rule.paper_corrections()[: None if paper_corrections else 0], *own_edits])
+    edits = pd.concat([rule.paper_corrections(errata=paper)[: None if paper_corrections else 0], *own_edits])
     if daily:
         built, steps = builder.build_daily(
             merged, days, jsoc, corrections=edits, lorentz=lorentz, track=_track

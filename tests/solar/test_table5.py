@@ -10,7 +10,9 @@ from flarerf.cli import app
 from flarerf.paper.printed import table5
 from flarerf.paper.samples import read_samples
 from flarerf.solar.built import read_built
+from flarerf.solar.catalogues.formats import read_catalogue_file
 from flarerf.solar.parameters import NAMES
+from flarerf.solar.samples.rules import paper_corrections
 from flarerf.tables import read_table
 
 KEY = ["date", "region", "label"]
@@ -43,8 +45,21 @@ def test_the_rules_recover_table_5(run_build, outside_data, tmp_path):
     assert len(read_built(tmp_path / "built.csv").table) == 840 + sum(differences["kind"] == "extra")
 
 
-def test_the_default_rules_recover_as_many(run_build, outside_data, tmp_path):
-    assert "840 of 845 rows" in run_build("--no-parameters", "--compare", tmp_path / "differences.csv")
+def test_the_errata_are_the_edits_that_swpc_contradicts(outside_data):
+    swpc = read_catalogue_file(outside_data / "swpc-events" / "swpc_xra_parsed_2010-2025.csv").flares
+    edits = paper_corrections(errata=True).merge(swpc, on="start", suffixes=("", "_swpc"))
+    assert (len(edits), edits["erratum"].sum()) == (15, 9)
+    assert edits["erratum"].equals(edits["region"] != edits["region_swpc"])
+
+
+def test_only_the_papers_preset_repeats_its_errata(run_build, outside_data, tmp_path):
+    def regions(preset):
+        run_build("--no-parameters", "--preset", preset, "--from", "2011-03-07", "--to", "2011-04-29")
+        return read_built(tmp_path / "built.csv").table.set_index("start")["region"]
+
+    by_default, as_printed = regions("default"), regions("paper")
+    assert (by_default["2011-03-07 19:43"], as_printed["2011-04-29 20:40"]) == (11164, 11199)
+    assert "2011-03-07 19:43" not in as_printed  # moved to region 11165, which flared again that day
 
 
 def test_the_authors_values_come_back_and_reproduce_runs_on_them(run_build, authors, tmp_path):
@@ -82,4 +97,5 @@ def test_the_authors_values_come_back_and_reproduce_runs_on_them(run_build, auth
     by_default = read_built(tmp_path / "built.csv").table.merge(authors[KEY])
     assert (by_default["T_REC"] <= by_default["start"]).all()
     # On one of the five days a later flare, at 69 degrees, is within the default limit.
-    assert len(by_default) == 836
+    # Seven other rows exist only through the errata.
+    assert len(by_default) == 829

@@ -49,10 +49,14 @@ def read_corrections(path: str | os.PathLike[str]) -> pd.DataFrame:
     )
 
 
-def paper_corrections() -> pd.DataFrame:
-    """The 15 flares that Table 5 gives to another region than the catalogue does."""
+def paper_corrections(*, errata: bool) -> pd.DataFrame:
+    """The flares that Table 5 gives to another region than goes-xrs-report does.
+
+    SWPC's lists confirm six of these edits. The other nine, which they contradict, come with `errata` only.
+    """
     with as_file(files("flarerf.data") / "region_corrections.csv") as path:
-        return read_corrections(path)
+        edits = read_corrections(path).assign(erratum=read_table(path)["erratum"])
+    return edits if errata else edits[~edits["erratum"]]
 
 
 def match_corrections(flares: pd.DataFrame, corrections: pd.DataFrame) -> pd.DataFrame:
