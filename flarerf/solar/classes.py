@@ -10,6 +10,8 @@ Scale = Literal["operational", "science"]
 
 OPERATIONAL_FACTOR = 0.7
 LETTERS = "ABCMX"
+QUIET = "N"  # the label of a period without a flare
+LABEL_ORDER = QUIET + LETTERS
 CLASS_PATTERN = rf"[{LETTERS}]\d+(?:\.\d*)?"
 TYPED_SIZE = r" ?(\d+([.,]\d*)?)?"  # what may follow the letter in a user's table
 BASE_FLUX = dict(zip(LETTERS, (1e-8, 1e-7, 1e-6, 1e-5, 1e-4), strict=True))
