@@ -36,6 +36,8 @@ _NAMES_BY_MODULE = {
         "plot_partial_dependence",
     ],
     "forest.io.rds": ["read_rds"],
+    "r.csv": ["read_csv"],
+    "r.factors": ["as_factor"],
     "r.stream": ["RRandom"],
 }
 _MODULE_OF = {name: module for module, names in _NAMES_BY_MODULE.items() for name in names}

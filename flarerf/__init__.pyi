@@ -42,6 +42,8 @@ from flarerf.forest.tools.plots import plot_importance as plot_importance
 from flarerf.forest.tools.plots import plot_margin as plot_margin
 from flarerf.forest.tools.plots import plot_mds as plot_mds
 from flarerf.forest.tools.plots import plot_partial_dependence as plot_partial_dependence
+from flarerf.r.csv import read_csv as read_csv
+from flarerf.r.factors import as_factor as as_factor
 from flarerf.r.stream import RRandom as RRandom
 
 def __getattr__(name: str) -> Any: ...

@@ -1,36 +1,23 @@
-"""Sums and means rounded as R rounds them: in order, in x87 extended precision."""
+"""Sums and means with R's rounding: added in order, in 80 bits, with the same result on any processor."""
 
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-
-def _extended_sum(values: ArrayLike) -> np.longdouble:
-    # np.sum adds pairwise; a running sum keeps the order.
-    running = np.cumsum(values, dtype=np.longdouble)
-    return running[-1] if len(running) else np.longdouble(0)
+from flarerf.r._sums import Statistic, reduce_rows
 
 
 def r_sum(values: ArrayLike) -> float:
-    return float(_extended_sum(values))
+    return _of_vector(values, Statistic.SUM)
 
 
 def r_mean(values: ArrayLike) -> float:
-    extended = np.asarray(values, dtype=np.longdouble)
-    rough = _extended_sum(extended) / len(extended)
-    return float(rough + _extended_sum(extended - rough) / len(extended))
+    return _of_vector(values, Statistic.MEAN)
 
 
 def r_variance(values: ArrayLike) -> float:
-    deviations = np.asarray(values, dtype=np.longdouble) - r_mean(values)
-    return float(_extended_sum(deviations * deviations) / (len(deviations) - 1))
-
-
-def r_row_sums(table: NDArray[Any]) -> NDArray[np.longdouble]:
-    """Not yet rounded: R's `rowSums` rounds these, and `rowMeans` divides first."""
-    # numpy has no BLAS for long doubles, and its own product adds in order.
-    return np.dot(table.astype(np.longdouble), np.ones(table.shape[1], np.longdouble))
+    return _of_vector(values, Statistic.VARIANCE)
 
 
 def r_median(values: NDArray[Any]) -> float:
@@ -38,3 +25,29 @@ def r_median(values: NDArray[Any]) -> float:
         return np.nan
     middle = sorted({(len(values) - 1) // 2, len(values) // 2})
     return r_mean(np.partition(values, middle)[middle])
+
+
+def r_row_sums(table: ArrayLike) -> NDArray[np.float64]:
+    """R's `rowSums(table)`."""
+    return np.dot(np.asarray(table, np.longdouble), np.ones(np.shape(table)[1], np.longdouble))
+
+
+def r_row_means(table: ArrayLike) -> NDArray[np.float64]:
+    """R's `rowMeans(table)`, which divides the sum once."""
+    return _of_rows(table, Statistic.ONE_PASS_MEAN)
+
+
+def r_mean_by_row(table: ArrayLike) -> NDArray[np.float64]:
+    """R's `apply(table, 1, mean)`, which corrects each mean in a second pass."""
+    return _of_rows(table, Statistic.MEAN)
+
+
+def _of_vector(values: ArrayLike, statistic: Statistic) -> float:
+    return float(_of_rows(np.asarray(values).reshape(1, -1), statistic)[0])
+
+
+def _of_rows(table: ArrayLike, statistic: Statistic) -> NDArray[np.float64]:
+    numbers = np.asarray(table, np.float64)
+    results = np.empty(len(numbers))
+    reduce_rows(numbers, statistic, results)
+    return results

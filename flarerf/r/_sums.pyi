@@ -1,0 +1,12 @@
+from enum import IntEnum
+
+import numpy as np
+from numpy.typing import NDArray
+
+class Statistic(IntEnum):
+    SUM = 0
+    ONE_PASS_MEAN = 1
+    MEAN = 2
+    VARIANCE = 3
+
+def reduce_rows(table: NDArray[np.float64], statistic: Statistic, out: NDArray[np.float64]) -> None: ...
