@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from flarerf.r._sums import Statistic, reduce_rows
+from flarerf.r._sums import Statistic, correlation, reduce_rows
 
 
 def r_sum(values: ArrayLike) -> float:
@@ -18,6 +18,13 @@ def r_mean(values: ArrayLike) -> float:
 
 def r_variance(values: ArrayLike) -> float:
     return _of_vector(values, Statistic.VARIANCE)
+
+
+def r_correlation(x: ArrayLike, y: ArrayLike) -> float:
+    """Pearson's, as R's `cor(x, y, use="pairwise.complete.obs")`."""
+    pairs = np.array([x, y], np.float64)
+    pairs = pairs[:, ~np.isnan(pairs).any(axis=0)]
+    return correlation(*pairs) if np.isfinite(pairs).all() else np.nan
 
 
 def r_median(values: NDArray[Any]) -> float:

@@ -100,3 +100,14 @@ cdef inline Extended divide(Extended a, Extended b) noexcept nogil:
         twice_remainder != 0
     )
     return rounded(quotient << 2 | fraction, a.exponent - b.exponent - shift - 2, a.negative != b.negative)
+
+
+cdef inline Extended square_root(Extended a) noexcept nogil:
+    # This shift makes the exponent even and the root exactly 64 bits long.
+    cdef int bit, shift = 64 - (a.exponent & 1)
+    cdef uint128 square = <uint128>a.significand << shift, root = 0, trial
+    for bit in reversed(range(64)):
+        trial = root | <uint128>1 << bit
+        if trial * trial <= square:
+            root = trial
+    return rounded(root + (square - root * root > root), (a.exponent - shift) // 2, False)
