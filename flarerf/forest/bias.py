@@ -19,41 +19,41 @@ _BLOCK_CELLS = 1 << 17
 def grow_corrected(
     plan: Plan, options: Options, stream: RRandom, threads: int, progress: Progress
 ) -> tuple[OutputBuffers, tuple[float, float]]:
-    """The record with corrected errors and predictions, and the last line's intercept and slope."""
+    """The buffers with corrected errors and predictions, and the last line's intercept and slope."""
     # The lines are fitted to centred means, whose last bits would be lost if the core added the centre.
     keeping = replace(options, keep_forest=True, keep_inbag=True)
-    record = grow(replace(plan, centre=0.0), keeping, stream, threads, progress)
+    buffers = grow(replace(plan, centre=0.0), keeping, stream, threads, progress)
     with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
-        line = _correct(record, plan, threads)
-    assert record.node_means is not None
-    record.node_means += plan.centre
-    record.nodes["value"][record.nodes["jump"] == 0] += plan.centre
-    return record, line
+        line = _correct(buffers, plan, threads)
+    assert buffers.node_means is not None
+    buffers.node_means += plan.centre
+    buffers.nodes["value"][buffers.nodes["jump"] == 0] += plan.centre
+    return buffers, line
 
 
-def _correct(record: OutputBuffers, plan: Plan, threads: int) -> tuple[float, float]:
-    assert record.tree_starts is not None and record.bag_counts is not None
+def _correct(buffers: OutputBuffers, plan: Plan, threads: int) -> tuple[float, float]:
+    assert buffers.tree_starts is not None and buffers.bag_counts is not None
     out_of_bag, test = _RunningMeans(plan.x), None if plan.xtest is None else _RunningMeans(plan.xtest)
     block = max(8, _BLOCK_CELLS // len(plan.x))
-    for start in range(0, record.ntree, block):
+    for start in range(0, buffers.ntree, block):
         span = slice(start, start + block)
-        trees = Trees(record.nodes, record.tree_starts[start : start + block + 1], None, plan.levels)
-        means, known = out_of_bag.follow(trees, record.bag_counts[span] == 0, threads)
+        trees = Trees(buffers.nodes, buffers.tree_starts[start : start + block + 1], None, plan.levels)
+        means, known = out_of_bag.follow(trees, buffers.bag_counts[span] == 0, threads)
         count = known.sum(axis=1, keepdims=True)
         x_mean, y_mean = _sums(means) / count, _sums(plan.y * known) / count
         spread = (means - x_mean) * known
         slope = _sums(spread * (plan.y - y_mean)) / _sums(spread * spread)
         intercept = y_mean - slope * x_mean
         misses = np.where(known, plan.y - (intercept + slope * means), 0)
-        record.out_of_bag.errors[span] = _sums(misses**2) / count
-        if test and record.test and plan.ytest is not None:
+        buffers.out_of_bag.errors[span] = _sums(misses**2) / count
+        if test and buffers.test and plan.ytest is not None:
             means, _ = test.follow(trees, np.ones((len(trees), len(plan.ytest)), bool), threads)
-            record.test.errors[span] = _sums((plan.ytest - (intercept + slope * means)) ** 2) / len(
+            buffers.test.errors[span] = _sums((plan.ytest - (intercept + slope * means)) ** 2) / len(
                 plan.ytest
             )
     line = float(intercept[-1, 0]), float(slope[-1, 0])
-    for sheet in filter(None, [record.out_of_bag, record.test]):
-        sheet.predicted = line[0] + line[1] * sheet.predicted
+    for tally in filter(None, [buffers.out_of_bag, buffers.test]):
+        tally.predicted = line[0] + line[1] * tally.predicted
     return line
 
 

@@ -17,10 +17,11 @@ from flarerf.forest.growth import Progress, grow
 from flarerf.forest.model import Forest
 from flarerf.forest.options import settle_options
 from flarerf.forest.plan import make_plan
-from flarerf.forest.predictors import Predictors, as_predictors
+from flarerf.forest.predictors import Predictors
 from flarerf.forest.proximity import require_room_for_proximity
 from flarerf.forest.response import Response, encode_response
 from flarerf.forest.results import finish_importances, finish_tallies, finish_trees
+from flarerf.forest.training_data import of_used_rows, require_one_per_row, training_data
 from flarerf.r.stream import RRandom, as_stream
 
 
@@ -32,6 +33,9 @@ def random_forest(
     x: Any,
     y: Any = None,
     *,
+    data: Any = None,
+    subset: Any = None,
+    na_action: str = "fail",
     task: str | None = None,
     xtest: Any = None,
     ytest: Any = None,
@@ -55,6 +59,7 @@ def random_forest(
     corr_bias: bool = False,
     splits: str = "best",
     keep_inbag: bool = False,
+    version: str = "4.7",
     seed: int | RRandom | None = None,
     streams: str = "single",
     threads: int | None = None,
@@ -67,9 +72,14 @@ def random_forest(
     test set use draws too, so `importance=True` or `xtest` changes the later trees of a seed, as in R.
 
     Args:
-        x: An array or a DataFrame. Text and categorical columns are factors.
+        x: An array or a table with named columns, in which text and categorical columns are factors. Or a
+            formula in R's syntax, such as "log(y) ~ . - id".
         y: Text, categorical or boolean for classification; float for regression; None for an unsupervised
             forest.
+        data: The table whose columns a formula names.
+        subset: With a formula, the rows to use: positions from 0, or a mask.
+        na_action: "fail" refuses missing values. "omit" leaves their rows out. "roughfix" fills them with
+            the training column's median or commonest level, in new data too.
         task: "classification" or "regression"; needed when `y` holds integers.
         xtest: Rows to predict as the forest grows; the results are in `forest.test`.
         ytest: Their true values.
@@ -90,11 +100,11 @@ def random_forest(
         oob_prox: Count only the trees in which both rows are out of bag.
         norm_votes: Report votes as shares rather than counts.
         keep_forest: Keep the trees, which prediction needs.
-        corr_bias: In regression, correct predictions by a line fitted to the out-of-bag ones. As in R,
-            `predict` then shifts its answers by (slope - 1) * mean(y), and those for `xtest` are sound.
+        corr_bias: In regression, correct predictions by a line fitted to the out-of-bag ones.
         keep_inbag: Keep how often each row was drawn for each tree.
         splits: "best" is R's search. "random" grows extremely randomised trees, which R lacks: each column
             tried gets one random cut. Their authors use every row: `replace=False, sampsize=len(x)`.
+        version: The release of randomForest to equal: "4.7", or "4.6-12", current from 2015 to 2018.
         seed: As in R's `set.seed`, or a stream, which the call advances. By default a fresh seed, kept in
             `forest.seed`.
         streams: "single" is R's way and uses one core. "per-tree" seeds each tree apart and uses `threads`.
@@ -102,19 +112,20 @@ def random_forest(
         progress: Called now and then with the number of finished trees; it may raise to stop the fit.
     """
     _refuse_unknown(unknown)
-    synthetic = y is None
+    used = training_data(x, y, data=data, subset=subset, na_action=na_action, task=task)
+    weights, strata = (of_used_rows(values, used.rows, used.given_rows) for values in (weights, strata))
+    synthetic = used.y is None
     proximity = synthetic if proximity is None else proximity
     given = dict(locals())
-    table = as_predictors(x)
     if synthetic:
         for name in ("task", "xtest", "weights", "local_imp"):
             if given[name] is not None and given[name] is not False:
                 raise InputError(f"{name} needs a y")
-    real_rows = len(table)
-    table, response = _with_synthetic_rows(table) if synthetic else (table, encode_response(y, task))
-    _require_rows("y", response, "x", len(table))
+    real_rows = len(used.x)
+    table, response = _with_synthetic_rows(used.x) if used.y is None else (used.x, used.y)
+    require_one_per_row("y", response, "x", len(table))
     groups = None if strata is None else encode_response(strata, "classification", "strata")
-    _require_rows("strata", groups, "x", len(table))
+    require_one_per_row("strata", groups, "x", len(table))
     test_cells = None if xtest is None else table.schema.encode(xtest, "xtest")
     test_rows = 0 if test_cells is None else len(test_cells)
     if not test_rows:
@@ -122,9 +133,9 @@ def random_forest(
             warnings.warn("ytest is ignored without rows in xtest, as in R", stacklevel=2)
         test_cells = ytest = None
     test_response = None if ytest is None else response.encode_alike(ytest, "ytest")
-    _require_rows("ytest", test_response, "xtest", test_rows)
+    require_one_per_row("ytest", test_response, "xtest", test_rows)
 
-    options = settle_options(given, response, table.cells.shape[1], groups)
+    options = settle_options(given, response, table.schema, groups)
     if options.proximity:
         require_room_for_proximity(real_rows + test_rows, real_rows + test_rows)
     plan = make_plan(
@@ -140,22 +151,24 @@ def random_forest(
     seed = secrets.randbelow(MAX_INTEGER) if seed is None else seed
     stream, threads = as_stream(seed), thread_count(threads)
     growing = (plan, options, stream, threads, progress or (lambda trees: None))
-    record, coefs = grow_corrected(*growing) if options.corr_bias else (grow(*growing), None)
-    out_of_bag, test = finish_tallies(record, plan, options, response, test_response, threads)
+    with stream.exclusive():
+        buffers, coefs = grow_corrected(*growing) if options.corr_bias else (grow(*growing), None)
+        stream = stream.copy()
+    out_of_bag, test = finish_tallies(buffers, plan, options, response, test_response, threads)
     return Forest(
         task="unsupervised" if synthetic else response.task,
         schema=table.schema,
         classes=response.classes,
         options=options,
-        trees=finish_trees(record, plan) if options.keep_forest else None,
+        trees=finish_trees(buffers, plan) if options.keep_forest else None,
         out_of_bag=out_of_bag,
         test=test,
-        importances=finish_importances(record, options),
-        inbag=record.bag_counts.T[:real_rows]
-        if options.keep_inbag and record.bag_counts is not None
+        importances=finish_importances(buffers, options),
+        inbag=buffers.bag_counts.T[:real_rows]
+        if options.keep_inbag and buffers.bag_counts is not None
         else None,
         seed=None if isinstance(seed, RRandom) else int(seed),
-        stream=stream.copy(),
+        stream=stream,
         coefs=coefs,
         fingerprints=fingerprints(
             x=table.cells[:real_rows],
@@ -163,6 +176,8 @@ def random_forest(
             weights=weights,
             strata=None if groups is None else groups.values,
         ),
+        formula=x if isinstance(x, str) else None,
+        row_labels=used.row_labels,
     )
 
 
@@ -185,11 +200,6 @@ _OTHER_NAMES = {
     "random_state": "seed",
     "n_jobs": "threads",
 }
-
-
-def _require_rows(name: str, values: Response | None, table: str, rows: int) -> None:
-    if values is not None and len(values) != rows:
-        raise InputError(f"{name} has {len(values)} values, but {table} has {rows} rows")
 
 
 def _with_synthetic_rows(table: Predictors) -> tuple[Predictors, Response]:

@@ -1,6 +1,8 @@
 """A fitted forest."""
 
+from collections.abc import Hashable
 from dataclasses import dataclass, field
+from functools import cached_property
 from os import PathLike
 from typing import Any
 
@@ -9,19 +11,26 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from flarerf._engine import core
-from flarerf._util.checks import flag, whole_number
+from flarerf._util.checks import flag, one_of, whole_number
 from flarerf.errors import InputError
 from flarerf.forest.importance import Importances, drop_names
+from flarerf.forest.io.container import FileFormat
+from flarerf.forest.io.records import save_record
 from flarerf.forest.options import Options
-from flarerf.forest.per_class import checked_cutoff
+from flarerf.forest.per_class import checked_cutoff, require_plain_order
 from flarerf.forest.predictors import Schema
 from flarerf.forest.proximity import proximity, require_room_for_proximity
+from flarerf.forest.read_only import CopiedField, freeze_arrays
 from flarerf.forest.response import Response
 from flarerf.forest.summary import summary
 from flarerf.forest.tally import Tally
 from flarerf.forest.tree_table import tree_table
 from flarerf.forest.trees import Trees
+from flarerf.r.arithmetic import r_mean
 from flarerf.r.stream import RRandom, as_stream
+
+FOREST_FILE = FileFormat(b"\x89flarerf", version=2, holds="a forest")
+_VOTES_PER_BLOCK = 1 << 20
 
 
 class _OutOfBag:
@@ -52,17 +61,35 @@ class Forest:
     importances: Importances
     inbag: NDArray[np.int32] | None  # rows by trees: the times each row was drawn
     seed: int | None  # None if the fit was given a stream
-    stream: RRandom  # as the fit left it; predictions settle tied votes from a copy
-    coefs: tuple[float, float] | None = None  # the intercept and slope of corr_bias
+    # As the fit left it. Predictions settle tied votes from it.
+    stream: RRandom = CopiedField()  # type: ignore[assignment]  # noqa: RUF009
+    coefs: tuple[float, float] | None = None  # the intercept and slope of corr_bias, for centred values
     fingerprints: dict[str, int] = field(default_factory=dict)  # of the tables that it was fitted on
+    formula: str | None = None  # as it was typed, for the reader; predictions go by the schema
+    row_labels: pd.Index | None = None  # of the training rows, after a formula or if any were left out
 
-    predicted = _OutOfBag()
-    votes = _OutOfBag()
     err_rate = _OutOfBag()
     confusion = _OutOfBag()
     mse = _OutOfBag()
     rsq = _OutOfBag()
     proximity = _OutOfBag()
+
+    def __post_init__(self) -> None:
+        freeze_arrays(self)
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        freeze_arrays(self)
+
+    @property
+    def predicted(self) -> Any:
+        predicted = self.out_of_bag.predicted
+        return predicted if self.formula is None else pd.Series(predicted, self.row_labels)
+
+    @property
+    def votes(self) -> Any:
+        votes = self.out_of_bag.votes
+        return votes if votes is None or self.row_labels is None else votes.set_axis(self.row_labels)
 
     @property
     def ntree(self) -> int:
@@ -74,7 +101,25 @@ class Forest:
 
     @property
     def oob_times(self) -> NDArray[np.int32]:
-        return self.out_of_bag.answers
+        return self.out_of_bag.answers.copy()
+
+    @property
+    def fills(self) -> dict[Hashable, Any] | None:
+        """With `na_action="roughfix"`, the number or level that replaces a missing value in each column."""
+        schema = self.schema.variables or self.schema
+        if schema.fills is None:
+            return None
+        return {
+            name: schema.factors[at].levels[int(fill) - 1] if at in schema.factors else fill
+            for at, (name, fill) in enumerate(zip(schema.names, schema.fills, strict=True))
+        }
+
+    def missing_cells(self, new: Any) -> pd.DataFrame:
+        """Rows by columns: the cells of `new` that are missing or, with `fills`, hold an unseen level."""
+        schema = self.schema.variables or self.schema
+        return pd.DataFrame(
+            np.isnan(schema.unfilled_cells(new, "the new data")), _index_of(new), schema.names
+        )
 
     def importance(
         self, *, type: int | None = None, which_class: Any = None, scale: bool = True
@@ -99,7 +144,7 @@ class Forest:
     def local_importance(self) -> pd.DataFrame | None:
         """Columns down and training rows across, as in R."""
         local = self.importances.local
-        return None if local is None else pd.DataFrame(local, self.schema.names, copy=True)
+        return None if local is None else pd.DataFrame(local, self.schema.names, self.row_labels, copy=True)
 
     def get_tree(self, k: int = 0, *, label_var: bool = False) -> pd.DataFrame:
         """R's `getTree(forest, k + 1)`, numbered from 1 as there.
@@ -110,32 +155,51 @@ class Forest:
         return tree_table(self.kept_trees(), k, self.schema, self.classes, flag("label_var", label_var))
 
     def predict(
-        self, new: Any, *, cutoff: Any = None, seed: int | RRandom | None = None, threads: int | None = None
-    ) -> pd.Categorical | NDArray[np.float64]:
-        """Classes or numbers for new rows.
+        self,
+        new: Any,
+        *,
+        cutoff: Any = None,
+        ties: str = "random",
+        seed: int | RRandom | None = None,
+        threads: int | None = None,
+    ) -> Any:
+        """Classes as a categorical, or numbers. A forest from a formula gives a Series with the rows' labels.
 
         Tied votes fall as in R's first `predict()` after the fit, or else after `seed`. As in R, a stream
-        is not advanced.
+        is not advanced. With `ties="first"` they go to the first class, whatever the other rows are.
         """
+        one_of("ties", ties, ["random", "first"])
+        cells, complete = self._complete_rows(new)
         if self.classes is None:
             if cutoff is not None:
                 raise InputError("cutoff is for classification, but this is a regression forest")
-            means = self.kept_trees().totals(self.schema.encode(new), 0, threads) / self.ntree
-            return means if self.coefs is None else self.coefs[0] + self.coefs[1] * means
-        cutoff = np.array(self.options.cutoff) if cutoff is None else checked_cutoff(cutoff, self.classes)
-        votes = self._vote_counts(new, threads)
-        winners = np.empty(len(votes), np.int32)
-        stream = self.stream if seed is None else as_stream(seed)
-        core.choose_classes(votes, self.ntree, cutoff, stream.words, winners)
-        return Response(winners, self.classes).decoded()
+            means = self.kept_trees().totals(cells, 0, threads) / self.ntree
+            answers = _spread(self.corrected(means), complete, np.nan)
+        else:
+            require_plain_order("cutoff", cutoff, self.out_of_bag.truth)
+            cutoff = np.array(self.options.cutoff) if cutoff is None else checked_cutoff(cutoff, self.classes)
+            if ties == "first":
+                winners = first_winners(self.kept_trees(), cells, cutoff, np.arange(len(cutoff)), threads)
+            else:
+                votes, winners = self._vote_counts(cells, threads), np.empty(len(cells), np.int32)
+                stream = self.stream if seed is None else as_stream(seed)
+                core.choose_classes(votes, self.ntree, cutoff, stream.words, winners)
+            answers = _spread(winners, complete, -1)
+        predicted = Response(answers, self.classes).decoded()
+        return predicted if self.formula is None else pd.Series(predicted, _index_of(new))
 
     def predict_proba(self, new: Any, *, threads: int | None = None) -> pd.DataFrame:
         """Each class's share of the votes."""
-        return pd.DataFrame(self._vote_counts(new, threads) / self.ntree, _index_of(new), self.classes)
+        cells, complete = self._complete_rows(new)
+        shares = self._vote_counts(cells, threads)
+        shares /= self.ntree
+        return pd.DataFrame(_spread(shares, complete, np.nan), _index_of(new), self.classes, copy=False)
 
     def predict_votes(self, new: Any, *, threads: int | None = None) -> pd.DataFrame:
         """Each class's count of votes."""
-        return pd.DataFrame(self._vote_counts(new, threads).astype(np.int64), _index_of(new), self.classes)
+        cells, complete = self._complete_rows(new)
+        counts = self._vote_counts(cells, threads).astype(np.int64)
+        return pd.DataFrame(_spread(counts, complete, np.nan), _index_of(new), self.classes, copy=False)
 
     def predict_all(self, new: Any, *, threads: int | None = None) -> NDArray[Any]:
         """Rows by trees: each tree's answer."""
@@ -154,9 +218,9 @@ class Forest:
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write the whole forest to one file, atomically. `flarerf.load` opens it."""
-        from flarerf.forest.io.storage import save
-
-        save(self, path)
+        if self.schema.names.to_flat_index().hasnans:
+            raise InputError("a model file cannot hold a column without a name")
+        save_record(self, path, FOREST_FILE)
 
     def kept_trees(self) -> Trees:
         if self.trees is None:
@@ -166,19 +230,69 @@ class Forest:
     def _leaves(self, new: Any, threads: int | None) -> NDArray[np.int32]:
         return self.kept_trees().leaves(self.schema.encode(new), threads)
 
-    def _vote_counts(self, new: Any, threads: int | None) -> NDArray[np.float64]:
+    def _complete_rows(self, new: Any) -> tuple[NDArray[np.float64], NDArray[np.bool_] | None]:
+        """The cells of the rows that can be answered, and a mask of them unless that is every row.
+
+        As in R, a forest from a formula has no answer for a row with a missing value.
+        """
+        self.kept_trees()
+        allowed = self.formula is not None or self.options.na_action == "omit"
+        cells = self.schema.encode(new, allow_missing=allowed)
+        if allowed and not (complete := ~np.asarray(np.isnan(cells).any(axis=1))).all():
+            return cells[complete], complete
+        return cells, None
+
+    def corrected(self, means: NDArray[np.float64]) -> NDArray[np.float64]:
+        """Mean answers of the trees, after the line of `corr_bias` if there is one."""
+        if self.coefs is None:
+            return means
+        return self.coefs[0] + self.coefs[1] * (means - self._centre) + self._centre
+
+    @cached_property
+    def _centre(self) -> float:
+        """The mean of `y`. A forest combined from several tables keeps only the means of its bags."""
+        if self.out_of_bag.truth is not None:
+            return r_mean(self.out_of_bag.truth.values)
+        trees = self.kept_trees()
+        return r_mean(np.asarray(trees.means)[trees.starts[:-1]])
+
+    def _vote_counts(self, cells: NDArray[np.float64], threads: int | None) -> NDArray[np.float64]:
         if self.classes is None:
             raise InputError("a regression forest has no votes; use predict or predict_all")
-        return self.kept_trees().totals(self.schema.encode(new), len(self.classes), threads)
+        return self.kept_trees().totals(cells, len(self.classes), threads)
 
     def __str__(self) -> str:
         """What R prints for a forest."""
-        return summary(self)
+        return summary(self.task, self.options, self.out_of_bag, self.test, self.coefs)
 
     def __repr__(self) -> str:
         return (
             f"<Forest: {self.task}, {self.ntree} trees, {len(self.schema.names)} columns, mtry={self.mtry}>"
         )
+
+
+def first_winners(
+    trees: Trees,
+    cells: NDArray[np.float64],
+    cutoff: NDArray[np.float64],
+    order: NDArray[np.intp],
+    threads: int | None,
+) -> NDArray[np.int32]:
+    """Each row's best class, as a position in `order`, whose first class wins a tie."""
+    winners, step = np.empty(len(cells), np.int32), max(1, _VOTES_PER_BLOCK // len(cutoff))
+    for start in range(0, len(cells), step):
+        scores = trees.totals(cells[start : start + step], len(cutoff), threads) / len(trees) / cutoff
+        winners[start : start + step] = scores[:, order].argmax(axis=1)
+    return winners
+
+
+def _spread(answers: NDArray[Any], complete: NDArray[np.bool_] | None, missing: float) -> NDArray[Any]:
+    """The answers of the complete rows, in their places among all rows."""
+    if complete is None:
+        return answers
+    spread = np.full((len(complete), *answers.shape[1:]), missing)
+    spread[complete] = answers
+    return spread
 
 
 def _index_of(new: Any) -> pd.Index | None:

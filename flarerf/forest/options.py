@@ -21,8 +21,12 @@ from flarerf._util.checks import (
     whole_number,
 )
 from flarerf.errors import InputError
-from flarerf.forest.per_class import checked_cutoff, per_label, positive_per_class
+from flarerf.forest.per_class import checked_cutoff, per_label, positive_per_class, require_plain_order
+from flarerf.forest.predictors import Schema
 from flarerf.forest.response import Response
+
+VERSIONS = ["4.7", "4.6-12"]
+_MOST_LEVELS_IN_4_6_12 = 31
 
 
 @dataclass(frozen=True)
@@ -48,9 +52,11 @@ class Options:
     streams: str
     corr_bias: bool = False
     splits: str = "best"
+    version: str = "4.7"  # the release of R's randomForest whose forest is grown
+    na_action: str = "fail"
 
 
-def settle_options(given: Mapping[str, Any], y: Response, columns: int, strata: Response | None) -> Options:
+def settle_options(given: Mapping[str, Any], y: Response, schema: Schema, strata: Response | None) -> Options:
     """`given` holds the arguments of `random_forest`."""
     classes = y.classes
     if classes is None:
@@ -59,6 +65,8 @@ def settle_options(given: Mapping[str, Any], y: Response, columns: int, strata: 
                 warnings.warn(f"{name} is ignored in regression, as in R", stacklevel=3)
     else:
         _check_classes(y.values, classes)
+        for name, groups in [("classwt", y), ("cutoff", y), ("sampsize", y if strata is None else strata)]:
+            require_plain_order(name, given[name], groups)
     flags = {
         name: flag(name, given[name])
         for name in (
@@ -78,7 +86,7 @@ def settle_options(given: Mapping[str, Any], y: Response, columns: int, strata: 
     nodesize, maxnodes = given["nodesize"], given["maxnodes"]
     return Options(
         ntree=whole_number("ntree", given["ntree"], highest=MAX_TREES),
-        mtry=_mtry(given["mtry"], columns, classes is None),
+        mtry=_mtry(given["mtry"], len(schema.names), classes is None),
         classwt=_classwt(given["classwt"], classes),
         cutoff=_cutoff(given["cutoff"], classes),
         sampsize=_sampsize(given["sampsize"], y, strata, flags["replace"]),
@@ -90,8 +98,25 @@ def settle_options(given: Mapping[str, Any], y: Response, columns: int, strata: 
         n_perm=whole_number("n_perm", given["n_perm"], highest=10_000),
         splits=one_of("splits", given["splits"], ["best", "random"]),
         streams=one_of("streams", given["streams"], ["single", "per-tree"]),
+        version=_version(given, schema),
+        na_action=given["na_action"],
         **flags,
     )
+
+
+def _version(given: Mapping[str, Any], schema: Schema) -> str:
+    version = one_of("version", given["version"], VERSIONS)
+    if version == "4.6-12":
+        if given["weights"] is not None:
+            raise InputError("randomForest 4.6-12 has no weights")
+        if given["synthetic"]:
+            raise InputError("randomForest 4.6-12 grows unsupervised forests wrongly; use version='4.7'")
+        if schema.level_counts is not None and (large := schema.level_counts > _MOST_LEVELS_IN_4_6_12).any():
+            raise InputError(
+                f"randomForest 4.6-12 splits factors of over {_MOST_LEVELS_IN_4_6_12} levels wrongly, "
+                f"such as column {listed(schema.names[large])}; use version='4.7'"
+            )
+    return version
 
 
 def _check_classes(codes: NDArray[np.int32], classes: pd.Index) -> None:

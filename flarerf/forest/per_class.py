@@ -10,14 +10,35 @@ from numpy.typing import NDArray
 
 from flarerf._util.checks import is_number, listed
 from flarerf.errors import InputError
+from flarerf.forest.response import Response
 from flarerf.r.arithmetic import r_sum
+from flarerf.r.collation import r_sorted
+
+
+def require_plain_order(name: str, values: Any, groups: Response | None) -> None:
+    """Refuse values by position where R on a desktop would sort the labels another way."""
+    if groups is None or groups.classes is None or not groups.sorted_text:
+        return
+    if values is None or _goes_by_label(values) or np.size(values) < 2:
+        return
+    labels = groups.classes.tolist()
+    if (english := r_sorted(labels)) != labels:
+        raise InputError(
+            f"{name} cannot go by position: Python sorts the labels as {listed(labels)}, and R usually as "
+            f"{listed(english)}. Give a mapping by label, as in {{{labels[0]!r}: ..., {labels[1]!r}: ...}}"
+        )
+
+
+def _goes_by_label(values: Any) -> bool:
+    if isinstance(values, pd.Series):
+        return not isinstance(values.index, pd.RangeIndex)
+    return isinstance(values, Mapping)
 
 
 def per_label(name: str, values: Any, labels: pd.Index, kind: str = "class") -> list[Any]:
     """One value for each label, from a mapping by label or a sequence in the labels' order."""
-    if isinstance(values, pd.Series) and not isinstance(values.index, pd.RangeIndex):
-        values = values.to_dict()
-    if isinstance(values, Mapping):
+    if _goes_by_label(values):
+        values = dict(values.items())
         if unknown := [label for label in values if label not in labels]:
             raise InputError(f"{name} names {listed(unknown)}, but the {kind} labels are {listed(labels)}")
         if missing := [label for label in labels if label not in values]:

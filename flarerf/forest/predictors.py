@@ -1,7 +1,7 @@
 """Turning a table of predictors into the matrix of numbers that trees read."""
 
 from collections.abc import Hashable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -12,30 +12,40 @@ from pandas.api.types import infer_dtype
 
 from flarerf._util.checks import MAX_COLUMNS, MAX_ROWS, listed
 from flarerf.errors import InputError
-
-MAX_LEVELS = 53
-_NUMERIC_KINDS = "biuf"
-_NUMERIC_CONTENTS = {"integer", "floating", "mixed-integer-float", "boolean", "decimal", "empty"}
-
-
-@dataclass(frozen=True, eq=False)
-class Factor:
-    levels: pd.Index  # empty if unknown: R's formula interface does not save those of an ordered factor
-    ordered: bool
-
-    @property
-    def splits_by_set(self) -> bool:
-        """R treats ordered factors, and those of one level, as their codes."""
-        return not self.ordered and len(self.levels) > 1
+from flarerf.forest.columns import (
+    MAX_LEVELS,
+    Factor,
+    codes_of_unsaved_levels,
+    factor_in,
+    level_codes,
+    named_table,
+    non_numeric_columns,
+    numbers_in,
+    require_distinct,
+    unnamed_table,
+    unusable_value,
+)
+from flarerf.r.arithmetic import r_median
+from flarerf.r.formula_functions import compute
+from flarerf.r.formula_matrix import MatrixColumn, expand
+from flarerf.r.formula_syntax import Expression
 
 
 @dataclass(frozen=True, eq=False)
 class Schema:
-    """The columns that a forest was trained on."""
+    """The columns that a forest was trained on, and how to get them from new data. Keys are positions."""
 
     names: pd.Index
     named: bool  # false for an array, whose columns go by position
-    factors: dict[int, Factor] = field(default_factory=dict)  # by position
+    factors: dict[int, Factor] = field(default_factory=dict)
+    fills: tuple[float, ...] | None = None  # per column, the cell that replaces a missing one
+    missing_codes: tuple[str, ...] = ()  # what the training file wrote for a missing value, such as -200
+    computed: dict[int, Expression] = field(default_factory=dict)  # a formula's terms, such as log(a)
+    # In a forest from R: columns that may have been text, and the number of levels that the trees tell apart.
+    unsaved_levels: dict[int, int] = field(default_factory=dict)
+    # In caret's models, the columns are a model matrix of other variables.
+    variables: "Schema | None" = None
+    matrix: tuple[MatrixColumn, ...] = ()
 
     @cached_property
     def level_counts(self) -> NDArray[np.int32] | None:
@@ -45,25 +55,75 @@ class Schema:
             counts[position] = len(factor.levels) * factor.splits_by_set
         return counts if counts.any() else None
 
-    def encode(self, new: Any, what: str = "the new data") -> NDArray[np.float64]:
-        """The cells of `new`, with columns matched by name and levels by label."""
+    @property
+    def inputs(self) -> dict[Hashable, str]:
+        """The columns that new data must have, each with what it holds: "numbers", "text" or "either"."""
+        if self.variables:
+            return self.variables.inputs
+        kinds: dict[Hashable, str] = {}
+        for position, name in enumerate(self.names):
+            if position in self.computed:
+                kinds = dict.fromkeys(self.computed[position].names(), "either") | kinds
+            elif factor := self.factors.get(position):
+                kinds[name] = "text" if factor.levels.inferred_type == "string" else "either"
+            else:
+                kinds[name] = "either" if position in self.unsaved_levels else "numbers"
+        return kinds
+
+    def encode(
+        self, new: Any, what: str = "the new data", *, allow_missing: bool = False
+    ) -> NDArray[np.float64]:
+        """The cells of `new`, with columns matched by name and levels by label.
+
+        A missing value gets its column's fill. Without fills it is an error, or NaN with `allow_missing`.
+        """
+        if self.variables and not isinstance(new, Predictors):
+            cells = expand(self.variables.encode(new, what, allow_missing=allow_missing), self.matrix)
+        else:
+            cells = self.unfilled_cells(new, what)
+        if (isinstance(new, Predictors) and not new.has_missing) or not self.find_missing(cells, what):
+            return cells
+        if self.fills is not None:
+            return np.where(np.isnan(cells), self.fills, cells)
+        if not allow_missing:
+            self.refuse_first(np.isnan(cells), cells, what)
+        return cells
+
+    def unfilled_cells(self, new: Any, what: str) -> NDArray[np.float64]:
+        """A missing value is NaN here, and so is an unseen level if there are fills."""
         if isinstance(new, Predictors) and new.schema.names.equals(self.names):
             return new.cells
-        table = _as_table(new, what)
-        if isinstance(table, pd.DataFrame) and self.named:
-            table = self._pick_columns(table, what)
-        elif table.shape[1] != len(self.names):
+        frame = named_table(new, what)
+        if frame is not None and self.named:
+            return _cells(self._pick_columns(frame, what), self, what)
+        table = unnamed_table(new, what) if frame is None else frame
+        if self.computed:
+            raise InputError(f"{what} needs named columns, from which to compute the formula's terms")
+        if table.shape[1] != len(self.names):
             raise InputError(f"{what} has {table.shape[1]} columns, but the forest has {len(self.names)}")
         return _cells(table, self, what)
+
+    def find_missing(self, cells: NDArray[np.float64], what: str) -> bool:
+        """Whether a cell is missing. An infinite one is an error."""
+        if np.isfinite(cells).all():
+            return False
+        self.refuse_first(np.isinf(cells), cells, what)
+        return True
+
+    def refuse_first(self, unusable: NDArray[np.bool_], cells: NDArray[np.float64], what: str) -> None:
+        if unusable.any():
+            row, position = divmod(int(unusable.argmax()), cells.shape[1])
+            raise unusable_value(what, row, cells[row, position], self.names.tolist()[position])
 
     def _pick_columns(self, table: pd.DataFrame, what: str) -> pd.DataFrame:
         if table.columns.equals(self.names):
             return table
-        if len(missing := self.names[~self.names.isin(table.columns)]):
-            raise InputError(f"{what} lacks the column {listed(missing)}")
-        table = table.iloc[:, table.columns.get_indexer_for(self.names)]
-        _require_distinct(table.columns, what)
-        return table
+        if wanted := [term for term in self.computed.values() if term.label not in table.columns]:
+            sources = _pick(
+                table, pd.Index([name for term in wanted for name in term.names()]).unique(), what
+            )
+            table = table.assign(**{term.label: compute(term, sources).array for term in wanted})
+        return _pick(table, self.names, what)
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,25 +132,70 @@ class Predictors:
 
     cells: NDArray[np.float64]  # C-contiguous; a factor's cells hold its codes, from 1
     schema: Schema
+    has_missing: bool = False  # whether cells may be NaN
 
     def __len__(self) -> int:
         return len(self.cells)
 
     def take_rows(self, rows: Any) -> "Predictors":
-        return Predictors(np.ascontiguousarray(self.cells[rows]), self.schema)
+        return Predictors(np.ascontiguousarray(self.cells[rows]), self.schema, self.has_missing)
 
     def take_columns(self, positions: Any) -> "Predictors":
-        factors = self.schema.factors
-        kept = {new: factors[old] for new, old in enumerate(positions) if old in factors}
-        schema = Schema(self.schema.names[positions], self.schema.named, kept)
-        return Predictors(np.ascontiguousarray(self.cells[:, positions]), schema)
+        def kept(by_position: dict[int, Any]) -> dict[int, Any]:
+            return {new: by_position[old] for new, old in enumerate(positions) if old in by_position}
+
+        whole = self.schema
+        schema = replace(
+            whole,
+            names=whole.names[positions],
+            factors=kept(whole.factors),
+            fills=whole.fills and tuple(whole.fills[at] for at in positions),
+            computed=kept(whole.computed),
+            matrix=whole.matrix and tuple(whole.matrix[at] for at in positions),
+        )
+        return Predictors(np.ascontiguousarray(self.cells[:, positions]), schema, self.has_missing)
+
+    def roughfixed(self) -> "Predictors":
+        """Filled as by R's `na.roughfix`, with every column's fill in the schema.
+
+        A column without any value becomes constant, so that no tree splits on it.
+        """
+        columns = enumerate(self.cells.T)
+        fills = tuple(rough_fill(column, position in self.schema.factors) for position, column in columns)
+        cells = np.where(np.isnan(self.cells), fills, self.cells) if self.has_missing else self.cells
+        return Predictors(cells, replace(self.schema, fills=fills))
+
+    def require_a_value_per_column(self) -> None:
+        if self.has_missing and len(empty := np.flatnonzero(np.isnan(self.cells).all(axis=0))):
+            raise InputError(f"column {listed(self.schema.names[empty])} has no values to fill from")
 
 
-def as_predictors(x: Any, *, gaps: bool = False) -> Predictors:
-    """With `gaps`, missing values pass as NaN, for those who fill them."""
-    if isinstance(x, Predictors):
-        return x
-    table = _as_table(x, "x")
+def rough_fill(values: NDArray[Any], is_factor: bool) -> float:
+    """The median, or the first of the commonest codes, of the values that are not NaN."""
+    known = values[~np.isnan(values)]
+    if not len(known):
+        return 1.0
+    return float(np.bincount(known.astype(np.intp)).argmax() if is_factor else r_median(known))
+
+
+def as_predictors(x: Any, *, allow_missing: bool = False) -> Predictors:
+    """With `allow_missing`, missing values pass as NaN, to be filled or omitted later."""
+    table = x if isinstance(x, Predictors) else encode_predictors(x)
+    if table.has_missing and not allow_missing:
+        table.schema.refuse_first(np.isnan(table.cells), table.cells, "x")
+    for position, factor in table.schema.factors.items():
+        if factor.splits_by_set and len(factor.levels) > MAX_LEVELS:
+            raise InputError(
+                f"column {listed(table.schema.names[[position]])} has {len(factor.levels)} levels, but an "
+                f"unordered factor may have at most {MAX_LEVELS}; ordered factors have no limit"
+            )
+    return table
+
+
+def encode_predictors(x: Any) -> Predictors:
+    """A training table with any missing values, and factors of any size."""
+    frame = named_table(x, "x")
+    table = unnamed_table(x, "x") if frame is None else frame
     rows, columns = table.shape
     if not (0 < rows <= MAX_ROWS and 0 < columns <= MAX_COLUMNS):
         raise InputError(
@@ -100,127 +205,40 @@ def as_predictors(x: Any, *, gaps: bool = False) -> Predictors:
     if isinstance(table, np.ndarray):
         schema = Schema(pd.RangeIndex(columns), named=False)
     else:
-        _require_distinct(table.columns, "x")
+        require_distinct(table.columns, "x")
         factors = {
-            position: factor
-            for position in _non_numeric(table)
-            if (factor := _factor_in(table.iloc[:, position]))
+            at: factor for at in non_numeric_columns(table) if (factor := factor_in(table.iloc[:, at]))
         }
-        schema = Schema(table.columns, isinstance(x, pd.DataFrame), factors)
-    return Predictors(_cells(table, schema, "x", gaps), schema)
+        schema = Schema(table.columns.copy(deep=True), frame is not None, factors)
+    cells = _cells(table, schema, "x")
+    return Predictors(cells, schema, schema.find_missing(cells, "x"))
 
 
-def unusable_value(what: str, row: int, value: Any, column: Hashable | None = None) -> InputError:
-    place = f"row {row}" + ("" if column is None else f", column {column!r}")
-    if pd.isna(value):
-        return InputError(
-            f"{what} has a missing value in {place}; drop the row, or fill it with na_roughfix or rf_impute"
-        )
-    return InputError(f"{what} has {value} in {place}; only finite numbers can be used")
+def _pick(table: pd.DataFrame, names: pd.Index, what: str) -> pd.DataFrame:
+    positions = table.columns.get_indexer_for(names)
+    if (positions < 0).any():
+        raise InputError(f"{what} lacks the column {listed(names[~names.isin(table.columns)])}")
+    table = table.take(positions, axis="columns")
+    require_distinct(table.columns, what)
+    return table
 
 
-def _as_table(x: Any, what: str) -> pd.DataFrame | NDArray[Any]:
-    """A DataFrame, or a two-dimensional array of numbers."""
-    if isinstance(x, pd.DataFrame):
-        return x
-    if np.ma.is_masked(x):
-        x = np.ma.filled(x.astype(np.float64), np.nan)
-    try:
-        array = np.asarray(x)
-    except ValueError as error:
-        raise InputError(f"{what} has rows of different lengths") from error
-    if array.ndim != 2:
-        raise InputError(
-            f"{what} must be a DataFrame or a dense array of rows and columns, "
-            f"not {type(x).__name__} of shape {getattr(x, 'shape', array.shape)}"
-        )
-    return array if array.dtype.kind in _NUMERIC_KINDS else pd.DataFrame(np.asarray(x, dtype=object))
-
-
-def _require_distinct(names: pd.Index, what: str) -> None:
-    if names.has_duplicates:
-        raise InputError(
-            f"{what} has more than one column named {listed(names[names.duplicated()].unique())}"
-        )
-
-
-def _non_numeric(table: pd.DataFrame) -> list[int]:
-    return [position for position, dtype in enumerate(table.dtypes) if dtype.kind not in _NUMERIC_KINDS]
-
-
-def _factor_in(column: pd.Series) -> Factor | None:
-    if isinstance(column.dtype, pd.CategoricalDtype):
-        factor = Factor(column.dtype.categories, bool(column.dtype.ordered))
-    elif infer_dtype(column) == "string":
-        factor = Factor(pd.Index(sorted(column.dropna().unique())), ordered=False)
-    else:
-        return None
-    if factor.splits_by_set and len(factor.levels) > MAX_LEVELS:
-        raise InputError(
-            f"column {column.name!r} has {len(factor.levels)} levels, but an unordered factor may have "
-            f"at most {MAX_LEVELS}; ordered factors have no limit"
-        )
-    return factor
-
-
-def _numbers(column: pd.Series, what: str) -> NDArray[np.float64]:
-    if infer_dtype(column) in _NUMERIC_CONTENTS:
-        return column.astype(object).where(column.notna(), np.nan).to_numpy(np.float64)
-    for row, value in enumerate(column):
-        if not isinstance(value, int | float | np.integer | np.floating | np.bool_ | None):
-            raise InputError(
-                f"{what} has {value!r} in row {row}, column {column.name!r}, where a number is needed"
-            )
-    return column.to_numpy(np.float64)
-
-
-def _as_r_label(value: Any) -> str:
-    """R's levels are always text, so a forest from R knows the level 4 as "4"."""
-    if isinstance(value, bool | np.bool_):
-        return str(value).upper()
-    return f"{value:.15g}" if isinstance(value, float) else str(value)
-
-
-def _codes(column: pd.Series, factor: Factor, what: str) -> NDArray[np.float64]:
-    levels = factor.levels
-    if levels.empty and factor.ordered:
-        if not (isinstance(column.dtype, pd.CategoricalDtype) and column.dtype.ordered):
-            raise InputError(
-                f"R did not save the levels of column {column.name!r}, so in {what} it must be "
-                "an ordered categorical with the levels that the forest was trained on"
-            )
-        levels = column.dtype.categories
-    codes = levels.get_indexer(pd.Index(column))
-    if (codes < 0).all() and levels.inferred_type == "string":
-        codes = levels.get_indexer(pd.Index(column.map(_as_r_label, na_action="ignore")))
-    if len(unseen := np.flatnonzero((codes < 0) & column.notna().to_numpy())):
-        raise InputError(
-            f"{what} has the level {listed(column.iloc[unseen[:1]])} in row {unseen[0]}, "
-            f"column {column.name!r}; the forest knows only {listed(factor.levels)}"
-        )
-    return np.where(codes < 0, np.nan, codes + 1)
-
-
-def _cells(
-    table: pd.DataFrame | NDArray[Any], schema: Schema, what: str, gaps: bool = False
-) -> NDArray[np.float64]:
-    if schema.factors and isinstance(table, np.ndarray):
-        table = pd.DataFrame(table)
+def _cells(table: pd.DataFrame | NDArray[Any], schema: Schema, what: str) -> NDArray[np.float64]:
     if isinstance(table, np.ndarray):
-        cells = np.require(table, np.float64, ["C_CONTIGUOUS", "ALIGNED"])
-    elif special := sorted({*_non_numeric(table), *schema.factors}):
-        cells = np.empty(table.shape)
-        plain = np.setdiff1d(np.arange(table.shape[1]), special)
-        cells[:, plain] = table.iloc[:, plain].to_numpy(np.float64, na_value=np.nan)
-        for position in special:
-            column, factor = (
-                table.iloc[:, position].rename(schema.names[position]),
-                schema.factors.get(position),
-            )
-            cells[:, position] = _codes(column, factor, what) if factor else _numbers(column, what)
-    else:
-        cells = np.ascontiguousarray(table.to_numpy(np.float64))
-    if not (finite := ~np.isinf(cells) if gaps else np.isfinite(cells)).all():
-        row, position = divmod(int(finite.argmin()), cells.shape[1])
-        raise unusable_value(what, row, cells[row, position], schema.names.tolist()[position])
+        if not schema.factors:
+            return np.require(table, np.float64, ["C_CONTIGUOUS", "ALIGNED"])
+        table = pd.DataFrame(table)
+    if not (special := sorted({*non_numeric_columns(table), *schema.factors})):
+        return np.ascontiguousarray(table.to_numpy(np.float64))
+    cells, plain = np.empty(table.shape), np.delete(np.arange(table.shape[1]), special)
+    cells[:, plain] = table.take(plain, axis="columns").to_numpy(np.float64, na_value=np.nan)
+    for position in special:
+        column = table.iloc[:, position]
+        column.name = schema.names[position]
+        if factor := schema.factors.get(position):
+            cells[:, position] = level_codes(column, factor, what, allow_unseen=schema.fills is not None)
+        elif position in schema.unsaved_levels and infer_dtype(column) in ("string", "categorical"):
+            cells[:, position] = codes_of_unsaved_levels(column, schema.unsaved_levels[position], what)
+        else:
+            cells[:, position] = numbers_in(column, what)
     return cells

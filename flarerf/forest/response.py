@@ -1,6 +1,6 @@
 """Turning `y` into class codes or numbers."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, cast
 
 import numpy as np
@@ -10,7 +10,9 @@ from pandas.api.types import infer_dtype
 
 from flarerf._util.checks import listed, one_of
 from flarerf.errors import InputError
-from flarerf.forest.predictors import unusable_value
+from flarerf.forest.columns import unusable_value
+from flarerf.forest.predictors import rough_fill
+from flarerf.r.factors import CharacterDtype, as_factor
 
 _TASK_OF_CONTENT = {
     "categorical": "classification",
@@ -29,6 +31,7 @@ class Response:
 
     values: NDArray[Any]  # int32 codes from 0, or float64 in regression
     classes: pd.Index | None  # None in regression
+    sorted_text: bool = False  # whether the classes' order comes from sorting text, and not from the user
 
     def __len__(self) -> int:
         return len(self.values)
@@ -38,7 +41,7 @@ class Response:
         return "regression" if self.classes is None else "classification"
 
     def take_rows(self, rows: Any) -> "Response":
-        return Response(np.ascontiguousarray(self.values[rows]), self.classes)
+        return Response(np.ascontiguousarray(self.values[rows]), self.classes, self.sorted_text)
 
     def without_empty_classes(self) -> "Response":
         """For a training fold that lacks a class; `classes.get_indexer` maps its codes back."""
@@ -47,13 +50,14 @@ class Response:
         present = np.bincount(self.values, minlength=len(self.classes)) > 0
         if present.all():
             return self
-        return Response((present.cumsum(dtype=np.int32) - 1)[self.values], self.classes[present])
+        codes = (present.cumsum(dtype=np.int32) - 1)[self.values]
+        return replace(self, values=codes, classes=self.classes[present])
 
     def decoded(self) -> pd.Categorical | NDArray[np.float64]:
-        """Labels as a categorical, in which code -1 is missing; numbers as they are."""
+        """Labels as a categorical, in which code -1 is missing; or a copy of the numbers."""
         if self.classes is None:
-            return self.values
-        dtype = pd.CategoricalDtype(self.classes)
+            return self.values.copy()
+        dtype = pd.CategoricalDtype(self.classes.copy())
         return cast(pd.Categorical, pd.Categorical.from_codes(self.values, dtype=dtype, validate=False))
 
     def encode_alike(self, y: Any, what: str) -> "Response":
@@ -74,7 +78,7 @@ def encode_response(y: Any, task: str | None = None, what: str = "y") -> Respons
         one_of("task", task, ["classification", "regression"])
     if isinstance(y, Response):
         return y
-    column = _as_column(y, what)
+    column = as_column(y, what)
     if len(missing := np.flatnonzero(column.isna())):
         raise unusable_value(what, missing[0], None)
     content = infer_dtype(column)
@@ -91,14 +95,23 @@ def encode_response(y: Any, task: str | None = None, what: str = "y") -> Respons
             raise unusable_value(what, infinite[0], values[infinite[0]])
         if task == "regression":
             return Response(values, None)
-    labels = pd.Categorical(column)
-    return Response(labels.codes.astype(np.int32), labels.categories)
+    labels = as_factor(column) if isinstance(column.dtype, CharacterDtype) else pd.Categorical(column)
+    return Response(labels.codes.astype(np.int32), labels.categories.copy(deep=True), content == "string")
 
 
-def _as_column(y: Any, what: str) -> pd.Series:
+def rough_response(y: pd.Series, task: str | None, what: str) -> Response:
+    """`y` with its missing values filled as by R's `na.roughfix`."""
+    present = y.notna().to_numpy()
+    known = encode_response(y[present], task, what)
+    values = np.full(len(y), rough_fill(known.values, known.classes is not None), known.values.dtype)
+    values[present] = known.values
+    return replace(known, values=values)
+
+
+def as_column(y: Any, what: str) -> pd.Series:
     if not isinstance(y, pd.Series | pd.Categorical):
         if isinstance(y, pd.DataFrame) and y.shape[1] == 1:
-            return _as_column(y.iloc[:, 0], what)
+            return as_column(y.iloc[:, 0], what)
         y = y if isinstance(y, np.ndarray) else np.asarray(y, dtype=object)
         if y.dtype.kind in "iuf":  # pandas takes neither FITS's byte order nor every width of float
             y = y.astype(np.float64 if y.dtype.kind == "f" else y.dtype.newbyteorder("="), copy=False)

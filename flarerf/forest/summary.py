@@ -1,30 +1,29 @@
 """The text that R prints for a forest."""
 
 from collections.abc import Collection, Iterator
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
+from flarerf.forest.options import Options
 from flarerf.forest.tally import Tally
-
-if TYPE_CHECKING:
-    from flarerf.forest.model import Forest
 
 _DIGITS = 7
 
 
-def summary(forest: "Forest") -> str:
+def summary(
+    task: str, options: Options, out_of_bag: Tally, test: Tally | None, coefs: tuple[float, float] | None
+) -> str:
     lines = [
-        _line("Type of random forest", forest.task),
-        _line("Number of trees", forest.ntree),
-        _line("No. of variables tried at each split", forest.mtry),
+        _line("Type of random forest", task),
+        _line("Number of trees", options.ntree),
+        _line("No. of variables tried at each split", options.mtry),
         "",
-        *_scores(forest.out_of_bag, test=False),
-        *(_scores(forest.test, test=True) if forest.test else []),
+        *_scores(out_of_bag, test=False),
+        *(_scores(test, test=True) if test else []),
     ]
-    if forest.coefs:
-        intercept, slope = map(_number, forest.coefs)
+    if coefs:
+        intercept, slope = map(_number, coefs)
         lines += ["  Bias correction applied:", f"  Intercept:  {intercept}", f"      Slope:  {slope}"]
     return "\n".join(lines).rstrip()
 
@@ -67,9 +66,14 @@ def _numbers(values: Collection[float]) -> list[str]:
 
 
 def _table(confusion: pd.DataFrame) -> Iterator[str]:
-    cells = list(map(_numbers, confusion.to_numpy().T))
-    columns = [[str(name), *column] for name, column in zip(confusion.columns, cells, strict=True)]
     labels = ["", *map(str, confusion.index)]
-    label_width, widths = max(map(len, labels)), [max(map(len, column)) for column in columns]
-    for label, *row in zip(labels, *columns, strict=True):
-        yield " ".join([label.ljust(label_width), *map(str.rjust, row, widths)])
+    width = max(map(len, labels))
+    columns = [[label.ljust(width) for label in labels]]
+    for name, values in zip(confusion.columns, confusion.to_numpy().T, strict=True):
+        # With many classes, a column holds few distinct counts, and each is formatted once.
+        places, distinct = pd.factorize(values, use_na_sentinel=False)
+        texts = [str(name), *_numbers(distinct)]
+        width = max(map(len, texts))
+        padded = np.array([text.rjust(width) for text in texts], object)
+        columns.append([padded[0], *padded[places + 1].tolist()])
+    return map(" ".join, zip(*columns, strict=True))

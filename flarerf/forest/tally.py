@@ -55,7 +55,7 @@ class Tally:
         answered = self.winners.values >= 0
         pairs = self.truth.values[answered] * len(classes) + self.winners.values[answered]
         counts = np.bincount(pairs, minlength=len(classes) ** 2).reshape(len(classes), -1)
-        table = pd.DataFrame(counts, index=classes, columns=classes.astype(object))
+        table = pd.DataFrame(counts, index=classes.copy(), columns=classes.astype(object), copy=False)
         with np.errstate(invalid="ignore"):
             table.insert(
                 len(classes), "class.error", 1 - counts.diagonal() / counts.sum(axis=1), allow_duplicates=True
@@ -65,13 +65,13 @@ class Tally:
     @property
     def mse(self) -> NDArray[np.float64] | None:
         """The mean squared error after each tree."""
-        return self.errors[:, 0] if self.errors is not None and self.winners.classes is None else None
+        return self.errors[:, 0].copy() if self.errors is not None and self.winners.classes is None else None
 
     @property
     def rsq(self) -> NDArray[np.float64] | None:
         """R's pseudo R-squared after each tree."""
         if self.mse is None or self.variance is None:
-            return None if self.mse is None else self.saved_rsq
+            return None if self.mse is None or self.saved_rsq is None else self.saved_rsq.copy()
         with np.errstate(divide="ignore", invalid="ignore"):
             return 1 - self.mse / self.variance
 

@@ -39,6 +39,7 @@ class ModelFrame:
     x: pd.DataFrame  # a column for each of `formula.variables`, with the rows' labels
     y: pd.Series | None
     rows: NDArray[np.intp]  # the positions of those rows in the data
+    given_rows: int
 
 
 def model_frame(text: str, data: pd.DataFrame, subset: Any = None, *, omit: bool = False) -> ModelFrame:
@@ -46,7 +47,9 @@ def model_frame(text: str, data: pd.DataFrame, subset: Any = None, *, omit: bool
     if odd := [name for name in data.columns if not isinstance(name, str)]:
         raise InputError(f"a formula needs columns that are named with text, but data has {odd[0]!r}")
     if data.columns.has_duplicates:
-        raise InputError(f"data has more than one column named {data.columns[data.columns.duplicated()][0]!r}")
+        raise InputError(
+            f"data has more than one column named {data.columns[data.columns.duplicated()][0]!r}"
+        )
     formula = expand_formula(text, data.columns.tolist())
     responses = [formula.response] if formula.response else []
     _require_columns([*responses, *formula.mentioned], data.columns)
@@ -59,7 +62,9 @@ def model_frame(text: str, data: pd.DataFrame, subset: Any = None, *, omit: bool
     if not len(rows):
         raise InputError("no rows of data are left" + (" once those with missing values are omitted" * omit))
     x = table[[variable.label for variable in formula.variables]].iloc[rows]
-    return ModelFrame(formula, x, table[responses[0].label].iloc[rows] if responses else None, rows)
+    return ModelFrame(
+        formula, x, table[responses[0].label].iloc[rows] if responses else None, rows, len(data)
+    )
 
 
 def subset_rows(subset: Any, labels: pd.Index) -> NDArray[np.intp]:

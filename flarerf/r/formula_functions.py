@@ -17,10 +17,19 @@ from flarerf.errors import InputError
 from flarerf.r.factors import as_factor
 from flarerf.r.formula_syntax import Expression
 
+_OPERAND_COUNTS = {
+    "name": [0],
+    "number": [0],
+    "text": [0],
+    "keyword": [1],
+    "operator": [1, 2],
+    "call": [1, 2, 3],
+}
+
 
 def compute(expression: Expression, data: pd.DataFrame) -> pd.Series:
     """One value per row of `data`. Each depends on that row alone."""
-    require_known_functions(expression)
+    require_valid(expression)
     try:
         with np.errstate(all="ignore"):
             return _value(expression, data).rename(expression.label)
@@ -29,14 +38,17 @@ def compute(expression: Expression, data: pd.DataFrame) -> pd.Series:
         raise InputError(f"{expression} cannot be computed: {reason}") from None
 
 
-def require_known_functions(expression: Expression) -> None:
+def require_valid(expression: Expression) -> None:
     if expression.kind in ("call", "operator") and expression.text not in _FUNCTIONS:
+        known = ", ".join(name for name in _FUNCTIONS if name[0].isalpha())
         raise InputError(
             f"a formula cannot use {expression.text!r}; compute that column first. "
-            f"It can use arithmetic, comparisons and {', '.join(filter(lambda name: name[0].isalpha(), _FUNCTIONS))}"
+            f"It can use arithmetic, comparisons and {known}"
         )
+    if len(expression.operands) not in _OPERAND_COUNTS.get(expression.kind, ()):
+        raise InputError(f"{expression.text!r} has the wrong number of arguments in the formula")
     for operand in expression.operands:
-        require_known_functions(operand)
+        require_valid(operand)
 
 
 def _value(expression: Expression, data: pd.DataFrame) -> pd.Series:
@@ -51,7 +63,9 @@ def _value(expression: Expression, data: pd.DataFrame) -> pd.Series:
             return pd.Series(text, data.index)
         case "call" | "operator", function:
             operands = expression.operands
-            keywords = {part.text: _value(part.operands[0], data) for part in operands if part.kind == "keyword"}
+            keywords = {
+                part.text: _value(part.operands[0], data) for part in operands if part.kind == "keyword"
+            }
             values = [_value(part, data) for part in operands if part.kind != "keyword"]
             return pd.Series(_FUNCTIONS[function](*values, **keywords), data.index)
     raise ValueError(expression.kind)
@@ -122,8 +136,16 @@ def _ifelse(test: pd.Series, yes: pd.Series, no: pd.Series) -> pd.Series:
     return yes.where(passes != 0, no).mask(np.isnan(passes))
 
 
+def _as_factor(x: pd.Series) -> pd.Categorical:
+    factor = as_factor(x)
+    levels = factor.categories
+    if x.dtype.kind == "f" and ((levels == np.floor(levels)) & (np.abs(levels) < 2**53)).all():
+        return factor.rename_categories(int)  # R labels them 0 and 1, not 0.0 and 1.0
+    return factor
+
+
 def _factor(x: pd.Series) -> pd.Categorical:
-    return pd.Categorical(as_factor(x)).remove_unused_categories()
+    return _as_factor(x).remove_unused_categories()
 
 
 _FUNCTIONS: dict[str, Callable[..., Any]] = {
@@ -143,7 +165,7 @@ _FUNCTIONS: dict[str, Callable[..., Any]] = {
     "|": lambda x, y: _logical(x) | _logical(y),
     "!": lambda x: ~_logical(x),
     "I": lambda x: x,
-    "as.factor": lambda x: pd.Categorical(as_factor(x)),
+    "as.factor": _as_factor,
     "factor": _factor,
     "as.ordered": lambda x: _factor(x).as_ordered(),
     "ordered": lambda x: _factor(x).as_ordered(),

@@ -64,7 +64,9 @@ class Expression:
         parts = list(map(str, self.operands))
         match self.kind:
             case "name":
-                return self.text if re.fullmatch(r"(?!\.\d)([^\W\d_]|\.)[\w.]*", self.text) else f"`{self.text}`"
+                return (
+                    self.text if re.fullmatch(r"(?!\.\d)([^\W\d_]|\.)[\w.]*", self.text) else f"`{self.text}`"
+                )
             case "number":
                 return self.text
             case "text":
@@ -81,7 +83,7 @@ class Expression:
 def parse_formula(text: str) -> tuple[Expression | None, Expression]:
     """The two sides of the tilde."""
     if "~" not in text:
-        raise InputError(f"x must be a table, or a formula such as 'y ~ .', not {text[:80]!r}")
+        raise InputError(f"a formula needs a tilde, as in 'y ~ .', but is {text[:80]!r}")
     return _parse(text, "formula")
 
 

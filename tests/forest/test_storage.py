@@ -22,6 +22,7 @@ from hypothesis import strategies as st
 import flarerf as fr
 from flarerf.forest.io import container
 from flarerf.forest.io.fields import to_parts
+from flarerf.forest.model import FOREST_FILE
 
 STREAM = fr.RRandom(1)
 X = pd.DataFrame(
@@ -195,7 +196,7 @@ def test_threads_can_share_a_forest():
         (b"size,kind\n1,p\n", "not a flarerf model file"),
         (gzip.compress(b"X\n"), "read_rds"),
         (pickle.dumps([]), "pickle"),
-        (container.MAGIC + struct.pack("<II", 2, 0), "format 2.*upgrade"),
+        (FOREST_FILE.magic + struct.pack("<II", 3, 0), "format 3.*upgrade"),
     ],
     ids=["empty", "table", "rds", "pickle", "newer"],
 )
@@ -207,7 +208,7 @@ def test_another_kind_of_file_is_named(content, message, path):
 
 def packed(parts):
     file = io.BytesIO()
-    container.write_parts(file, [memoryview(part) for part in parts])
+    container.write_parts(file, [memoryview(part) for part in parts], FOREST_FILE)
     return file.getvalue()
 
 

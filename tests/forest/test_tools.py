@@ -56,7 +56,7 @@ def test_a_combined_forest_has_the_votes_of_its_parts(sizes):
 
 
 def test_tallies_of_other_rows_are_not_pooled_even_if_y_is_the_same(tmp_path):
-    fr.combine(FOREST, fr.random_forest(X.assign(a=X["a"] + 1), Y, ntree=3)).save(tmp_path / "model")
+    fr.combine(FOREST, fr.random_forest(X[::-1], Y, ntree=3)).save(tmp_path / "model")
     whole = fr.load(tmp_path / "model")
     assert (whole.ntree, whole.confusion, len(whole.votes)) == (33, None, 0)
 

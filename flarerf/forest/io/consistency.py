@@ -3,29 +3,34 @@
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
 from flarerf._util.checks import MAX_CLASSES, MAX_COLUMNS, MAX_TREES
 from flarerf.errors import InputError
+from flarerf.forest.columns import MAX_LEVELS
 from flarerf.forest.importance import Importances
 from flarerf.forest.io.tree_checks import check_trees
 from flarerf.forest.model import Forest
 from flarerf.forest.per_class import checked_cutoff
-from flarerf.forest.predictors import MAX_LEVELS, Schema
+from flarerf.forest.predictors import Schema
 from flarerf.forest.response import Response
 from flarerf.forest.tally import Tally
+from flarerf.r.formula_functions import require_valid
+from flarerf.r.formula_matrix import Coding, MatrixColumn
 
 
 def check_forest(forest: Forest) -> Forest:
     classes, columns = forest.classes, len(forest.schema.names)
     class_count = 0 if classes is None else len(classes)
     _check_schema(forest.schema)
+    _require(forest.schema.level_counts is None or forest.schema.level_counts.max() <= MAX_LEVELS, "levels")
     _require(
         forest.task in (["regression"] if classes is None else ["classification", "unsupervised"]), "task"
     )
     _require(1 <= forest.ntree <= MAX_TREES, "number of trees")
     if classes is not None:
-        _require(2 <= class_count <= MAX_CLASSES, "classes")
+        _require(2 <= class_count <= MAX_CLASSES and _are_labels(classes), "classes")
         checked_cutoff(forest.options.cutoff, classes)
     if (trees := forest.trees) is not None:
         check_trees(trees, columns, class_count)
@@ -35,6 +40,11 @@ def check_forest(forest: Forest) -> Forest:
         _check_tally(tally, forest, class_count)
     _check_importances(forest.importances, columns, class_count)
     _require(_fits(forest.inbag, None, forest.ntree), "bags")
+    if forest.row_labels is not None:
+        rows = len(forest.row_labels)
+        _require(
+            rows == len(forest.out_of_bag.answers) and _fits(forest.importances.local, None, rows), "rows"
+        )
     return forest
 
 
@@ -51,11 +61,44 @@ def _fits(array: NDArray[Any] | None, *shape: int | None) -> bool:
     )
 
 
+def _are_labels(labels: pd.Index) -> bool:
+    return labels.is_unique and not labels.to_flat_index().hasnans
+
+
 def _check_schema(schema: Schema) -> None:
-    _require(1 <= len(schema.names) <= MAX_COLUMNS, "columns")
-    for position, factor in schema.factors.items():
-        _require(0 <= position < len(schema.names), "factors")
-        _require(len(factor.levels) <= MAX_LEVELS or not factor.splits_by_set, "levels")
+    columns = len(schema.names)
+    _require(1 <= columns <= MAX_COLUMNS and _are_labels(schema.names), "columns")
+    _require(
+        all(0 <= at < columns for at in (*schema.factors, *schema.computed, *schema.unsaved_levels)),
+        "columns",
+    )
+    _require(all(_are_labels(factor.levels) for factor in schema.factors.values()), "levels")
+    if schema.fills is not None:
+        _require(len(schema.fills) == columns and np.isfinite(schema.fills).all(), "fills")
+        for position, factor in schema.factors.items():
+            _require(schema.fills[position] in range(1, len(factor.levels) + 1), "fills")
+    for position, term in schema.computed.items():
+        require_valid(term)
+        _require(term.label == schema.names[position], "formula")
+    if schema.variables:
+        _check_matrix(schema, schema.variables)
+
+
+def _check_matrix(schema: Schema, variables: Schema) -> None:
+    """The core trusts a factor's codes, so a column that is a factor must be an unchanged variable."""
+    _require(variables.variables is None and len(schema.matrix) == len(schema.names), "model matrix")
+    _check_schema(variables)
+    level_counts = {position: len(factor.levels) for position, factor in variables.factors.items()}
+    for position, column in enumerate(schema.matrix):
+        _require(column.codings and column.scale, "model matrix")
+        for coding in column.codings:
+            _require(0 <= coding.variable < len(variables.names), "model matrix")
+            if coding.by_level is not None:
+                _require(0 < len(coding.by_level) == level_counts.get(coding.variable), "model matrix")
+        if factor := schema.factors.get(position):
+            source = column.codings[0].variable
+            _require(column == MatrixColumn((Coding(source),)), "model matrix")
+            _require(0 < len(factor.levels) == level_counts.get(source), "model matrix")
 
 
 def _check_tally(tally: Tally, forest: Forest, class_count: int) -> None:

@@ -3,6 +3,7 @@
 import struct
 import zlib
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any, BinaryIO
 
 import pyarrow as pa
@@ -11,8 +12,7 @@ from flarerf._util.checks import require_memory
 from flarerf._util.threads import thread_pool
 from flarerf.errors import InputError
 
-MAGIC, FORECAST_MAGIC = b"\x89flarerf", b"\x89flarefc"
-FORMAT_VERSION = 1
+_MAGIC_PREFIX = b"\x89flare"
 # No file unpacks to more than this many times its size, so a small one cannot fill the memory.
 MAX_EXPANSION = 64
 
@@ -21,15 +21,23 @@ _COUNT = struct.Struct("<Q")
 _SIZES = struct.Struct("<QQ")  # packed, then unpacked
 _FRAME_BYTES = 1 << 22
 _MOST_PARTS = 10_000
-_OWN_FILES = {MAGIC: "a forest, for flarerf predict", FORECAST_MAGIC: "a model for flarerf forecast"}
 _OTHER_FILES = {
     b"\x1f\x8b": "; for a forest saved by R, use read_rds",
     b"\x80\x04": "; it looks like a pickle",
     b"\x80\x05": "; it looks like a pickle",
 }
 
+FORECAST_MAGIC = b"\x89flarefc"
 
-def write_parts(file: BinaryIO, parts: Sequence[memoryview], magic: bytes = MAGIC) -> None:
+
+@dataclass(frozen=True)
+class FileFormat:
+    magic: bytes  # the first eight bytes, which start with `_MAGIC_PREFIX`
+    version: int  # the one that is written, and the newest that is read
+    holds: str  # for messages, as in "a forest"
+
+
+def write_parts(file: BinaryIO, parts: Sequence[memoryview], form: FileFormat) -> None:
     def pack(piece: memoryview) -> bytes:
         return pa.Codec("zstd", 1).compress(piece, asbytes=True)
 
@@ -44,36 +52,37 @@ def write_parts(file: BinaryIO, parts: Sequence[memoryview], magic: bytes = MAGI
     checksum = 0
     for piece in body:
         checksum = zlib.crc32(piece, checksum)
-    file.writelines([_PRELUDE.pack(magic, FORMAT_VERSION, checksum), *body])
+    file.writelines([_PRELUDE.pack(form.magic, form.version, checksum), *body])
 
 
-def read_parts(file: BinaryIO, magic: bytes = MAGIC) -> list[Any]:
-    """Each part, as a writable and aligned buffer."""
-    body = _checked_body(file, magic)
+def read_parts(file: BinaryIO, form: FileFormat) -> tuple[list[Any], int]:
+    """Each part as an aligned buffer, and the file's version."""
+    body, version = _checked_body(file, form)
     try:
         packed = _split(body)
         total = sum(size for _, size in packed)
         if total > MAX_EXPANSION * len(body):
             raise InputError("it claims to hold more than a file of its size can")
         require_memory("it", total)
-        return [pa.Codec("zstd").decompress(part, size) if size else bytearray() for part, size in packed]
+        parts = [pa.Codec("zstd").decompress(part, size) if size else bytearray() for part, size in packed]
     except (struct.error, OSError):
         raise InputError("its parts are damaged") from None
+    return parts, version
 
 
-def _checked_body(file: BinaryIO, magic: bytes) -> memoryview:
+def _checked_body(file: BinaryIO, form: FileFormat) -> tuple[memoryview, int]:
     prelude = file.read(_PRELUDE.size)
-    if not prelude.startswith(magic):
-        if other := _OWN_FILES.get(prelude[: len(magic)]):
-            raise InputError(f"it holds {other}")
+    if not prelude.startswith(form.magic):
+        if prelude.startswith(_MAGIC_PREFIX) and len(prelude) == _PRELUDE.size:
+            raise InputError(f"it holds another kind of flarerf model, not {form.holds}")
         raise InputError("it is not a flarerf model file" + _OTHER_FILES.get(prelude[:2], ""))
     _, version, checksum = _PRELUDE.unpack(prelude.ljust(_PRELUDE.size, b"\0"))
-    if version > FORMAT_VERSION:
-        raise InputError(f"it has format {version}, but this flarerf reads {FORMAT_VERSION}; upgrade flarerf")
+    if version > form.version:
+        raise InputError(f"it has format {version}, but this flarerf reads {form.version}; upgrade flarerf")
     body = file.read()
     if not (version and body) or zlib.crc32(body) != checksum:
         raise InputError("its checksum is wrong, so it was cut short or altered")
-    return memoryview(body)
+    return memoryview(body), version
 
 
 def _split(body: memoryview) -> list[tuple[memoryview, int]]:

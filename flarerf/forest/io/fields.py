@@ -5,7 +5,7 @@ files from before it will get.
 """
 
 import json
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import fields, is_dataclass
 from functools import cache
 from types import NoneType, UnionType
@@ -54,12 +54,12 @@ def to_parts(record: Any) -> list[memoryview]:
     return [memoryview(description.encode()), *arrays]
 
 
-def from_parts(kind: type[T], parts: Sequence[Any]) -> T:
+def from_parts(kind: type[T], parts: Sequence[Any], upgrade: Callable[[Any], Any]) -> T:
     """Every value has its annotated type. Whether the values fit each other is not checked here."""
     try:
-        description = json.loads(bytes(parts[0]))
+        description = upgrade(json.loads(bytes(parts[0])))
     except _NONSENSE:
-        raise InputError("its description is not JSON") from None
+        raise InputError("its description is not valid") from None
     return _Decoder(parts).field(kind, description, kind.__name__.lower())
 
 

@@ -1,4 +1,4 @@
-"""Column names, levels and classes as JSON values, each keeping its type."""
+"""Column names, row labels, levels and classes as JSON values, each keeping its type."""
 
 from contextlib import suppress
 from datetime import date, datetime, timedelta
@@ -14,8 +14,6 @@ _PLAIN = (str, int, float, bool, type(None))
 
 
 def index_to_json(index: pd.Index) -> dict[str, Any]:
-    if index.to_flat_index().hasnans:
-        raise InputError("a model file cannot hold a column without a name")
     return {"labels": list(map(_to_json, index.tolist())), "names": list(map(_to_json, index.names))}
 
 
@@ -24,13 +22,13 @@ def index_from_json(stored: Any) -> pd.Index:
     index = pd.Index(labels, dtype=object, tupleize_cols=len(names) > 1).set_names(names)
     with suppress(UnicodeError):  # pandas' own text type cannot hold every str
         index = index if len(names) > 1 else pd.Index(labels, name=index.name, tupleize_cols=False)
-    if not index.is_unique or index.to_flat_index().hasnans:
-        raise ValueError("a label is repeated or missing")
     return index
 
 
 def _to_json(label: Any) -> Any:
     match label:
+        case pd.api.typing.NAType():
+            return None
         case str() | int() | float() | None:
             return label
         case np.bool_() | np.integer() | np.floating():

@@ -10,12 +10,14 @@ from numpy.typing import NDArray
 
 from flarerf._util.checks import whole_number
 from flarerf.errors import FlarerfError, InputError
+from flarerf.forest.columns import Factor
 from flarerf.forest.importance import Importances
 from flarerf.forest.io.consistency import check_forest
 from flarerf.forest.io.r_values import RValue, parse_rds
+from flarerf.forest.io.storage import with_sound_proximity
 from flarerf.forest.model import Forest
 from flarerf.forest.options import Options
-from flarerf.forest.predictors import Factor, Schema
+from flarerf.forest.predictors import Schema
 from flarerf.forest.response import Response
 from flarerf.forest.tally import Tally
 from flarerf.forest.trees import NODE, Trees
@@ -32,7 +34,7 @@ def read_rds(path: str | os.PathLike[str], *, seed: int | RRandom = 1) -> Forest
     """
     content, stream = Path(path).read_bytes(), as_stream(seed).copy()
     try:
-        return check_forest(_forest(parse_rds(content), stream))
+        return with_sound_proximity(check_forest(_forest(parse_rds(content), stream)))
     except InputError as error:
         raise InputError(f"{path} cannot be read: {error}") from None
     except FlarerfError:

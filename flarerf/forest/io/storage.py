@@ -1,37 +1,43 @@
-"""Model files. The format is described in docs/reference.md."""
+"""Opening a forest's model file."""
 
 import os
-from collections.abc import Callable
-from pathlib import Path
-from typing import Any, TypeVar
+from dataclasses import replace
+from typing import Any
 
-from flarerf._util.files import atomic_path
-from flarerf.errors import InputError
+import numpy as np
+
 from flarerf.forest.io.consistency import check_forest
-from flarerf.forest.io.container import MAGIC, read_parts, write_parts
-from flarerf.forest.io.fields import from_parts, to_parts
-from flarerf.forest.model import Forest
-
-T = TypeVar("T")
-
-
-def save(model: Any, path: str | os.PathLike[str], magic: bytes = MAGIC) -> None:
-    parts = to_parts(model)
-    with atomic_path(path) as scratch, scratch.open("wb") as file:
-        write_parts(file, parts, magic)
-        file.flush()
-        os.fsync(file.fileno())
+from flarerf.forest.io.container import FileFormat
+from flarerf.forest.io.records import load_record, save_record
+from flarerf.forest.model import FOREST_FILE, Forest
 
 
 def load(path: str | os.PathLike[str]) -> Forest:
     """Open a forest that `Forest.save` or `flarerf fit` wrote. Nothing in the file is run or trusted."""
-    return load_checked(path, Forest, MAGIC, check_forest)
+    return load_record(path, Forest, FOREST_FILE, lambda forest: with_sound_proximity(check_forest(forest)))
 
 
-def load_checked(path: str | os.PathLike[str], kind: type[T], magic: bytes, check: Callable[[T], T]) -> T:
-    try:
-        with Path(path).open("rb") as file:
-            parts = read_parts(file, magic)
-        return check(from_parts(kind, parts))
-    except InputError as error:
-        raise InputError(f"{path} cannot be loaded: {error}") from None
+def with_sound_proximity(forest: Forest) -> Forest:
+    """R and format 1 divide a regression's test proximity by `ntree` twice, and zero its diagonal."""
+    test = forest.test
+    if (
+        forest.classes is not None
+        or test is None
+        or test.proximity is None
+        or test.proximity.diagonal().any()
+    ):
+        return forest
+    # A combined forest has no error curve, and the sizes of its parts, by which each was divided, are lost.
+    shares = None
+    if forest.out_of_bag.errors is not None:
+        shares = np.rint(test.proximity * forest.ntree**2) / forest.ntree
+        np.fill_diagonal(shares, 1)
+    return replace(forest, test=replace(test, proximity=shares))
+
+
+def save(model: Any, path: Any, magic: bytes) -> None:
+    save_record(model, path, FileFormat(magic, 1, "a model for flarerf forecast"))
+
+
+def load_checked(path: Any, kind: Any, magic: bytes, check: Any) -> Any:
+    return load_record(path, kind, FileFormat(magic, 1, "a model for flarerf forecast"), check)

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from flarerf.errors import InputError
-from flarerf.forest.predictors import MAX_LEVELS
+from flarerf.forest.columns import MAX_LEVELS
 from flarerf.forest.trees import NODE, Trees
 
 
@@ -58,7 +58,7 @@ def _check_layout(trees: Trees, columns: int, classes: int) -> None:
 
 
 def _is_plain(array: Any, dtype: Any) -> bool:
-    """Whether the core can read it by its address."""
+    """Whether the core can read it without a copy."""
     return (
         isinstance(array, np.ndarray)
         and array.dtype == dtype

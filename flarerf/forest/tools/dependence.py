@@ -12,7 +12,7 @@ from flarerf._util.checks import position_of, whole_number
 from flarerf.errors import InputError
 from flarerf.forest.model import Forest
 from flarerf.forest.predictors import Predictors
-from flarerf.r.arithmetic import r_row_sums, r_sum
+from flarerf.r.arithmetic import r_row_means, r_sum
 
 _MOST_POINTS_BY_DEFAULT = 51
 
@@ -61,7 +61,7 @@ def partial_dependence(
         else:
             votes = forest.kept_trees().totals(table.cells, len(forest.classes), threads)
             logits = logs[votes.astype(np.intp)]
-            answers = logits[:, focus] - (r_row_sums(logits) / len(forest.classes)).astype(np.float64)
+            answers = logits[:, focus] - r_row_means(logits)
         return r_sum(answers * weights) / r_sum(weights)
 
     return pd.Series([mean_answer(value) for value in grid], index.rename(x_var), name="partial dependence")

@@ -61,10 +61,10 @@ def class_center(
         "n_nbr", max(members.sum(axis=0).min() - 1, 1) if n_nbr is None else n_nbr, highest=len(table)
     )
     if seed is None:
-        seed = prox.stream.copy() if isinstance(prox, Forest) else 1
+        seed = prox.stream if isinstance(prox, Forest) else 1
     counts = np.vstack([_nearest(proximity[part], n_nbr) @ members for part in _blocks(len(table))])
-    hearts = max_col(counts.T, as_stream(seed))
-    groups = _nearest(proximity[hearts], n_nbr) & (members.T > 0)
+    central_rows = max_col(counts.T, as_stream(seed))
+    groups = _nearest(proximity[central_rows], n_nbr) & (members.T > 0)
 
     centres: dict[int, Any] = {}
     for position, column in enumerate(table.cells.T):

@@ -1,0 +1,165 @@
+"""Reading the kinds of table that users pass, and turning their columns into numbers."""
+
+from collections.abc import Hashable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from pandas.api.types import infer_dtype
+
+from flarerf._util.checks import listed
+from flarerf.errors import InputError
+from flarerf.r.factors import CharacterDtype, as_factor
+
+MAX_LEVELS = 53
+_NUMERIC_KINDS = "biuf"
+_NUMERIC_CONTENTS = {"integer", "floating", "mixed-integer-float", "boolean", "decimal", "empty"}
+
+
+@dataclass(frozen=True, eq=False)
+class Factor:
+    levels: pd.Index  # empty if unknown: R's formula interface does not save those of an ordered factor
+    ordered: bool
+
+    @property
+    def splits_by_set(self) -> bool:
+        """R treats ordered factors, and those of one level, as their codes."""
+        return not self.ordered and len(self.levels) > 1
+
+
+def named_table(x: Any, what: str) -> pd.DataFrame | None:
+    """Any table whose columns have names, as a DataFrame; None for anything else."""
+    if isinstance(x, pd.DataFrame):
+        return x
+    if isinstance(x, np.ndarray):
+        if x.dtype.names is None:
+            return None
+        # pandas does not take the byte order of FITS files.
+        x = {name: np.atleast_1d(x[name]).astype(x[name].dtype.newbyteorder("=")) for name in x.dtype.names}
+    elif hasattr(x, "to_pandas"):  # pyarrow, polars, astropy and xarray
+        return table if isinstance(table := x.to_pandas(), pd.DataFrame) else None
+    elif hasattr(x, "__arrow_c_stream__") and not isinstance(x, pd.Series):
+        import pyarrow
+
+        return pyarrow.table(x).to_pandas()
+    if isinstance(x, Mapping):
+        x = dict(x) if any(map(np.ndim, x.values())) else [dict(x)]
+    elif not (isinstance(x, list | tuple) and x and _is_record(x[0])):
+        return None
+    try:
+        return pd.DataFrame(list(x) if isinstance(x, tuple) else x)
+    except (ValueError, TypeError) as error:
+        raise InputError(f"{what} is not a table: {error}") from None
+
+
+def _is_record(row: Any) -> bool:
+    return isinstance(row, Mapping | pd.Series) or hasattr(row, "_fields")
+
+
+def unnamed_table(x: Any, what: str) -> pd.DataFrame | NDArray[Any]:
+    """A two-dimensional array of numbers, or a DataFrame if it holds anything else."""
+    if np.ma.is_masked(x):
+        x = np.ma.filled(x.astype(np.float64), np.nan)
+    try:
+        array = np.asarray(x)
+    except ValueError as error:
+        raise InputError(f"{what} has rows of different lengths") from error
+    if array.ndim != 2:
+        raise InputError(
+            f"{what} must be a DataFrame, another table with names or a dense array of rows and columns, "
+            f"not {type(x).__name__} of shape {getattr(x, 'shape', array.shape)}"
+        )
+    return array if array.dtype.kind in _NUMERIC_KINDS else pd.DataFrame(np.asarray(x, dtype=object))
+
+
+def require_distinct(names: pd.Index, what: str) -> None:
+    if names.has_duplicates:
+        raise InputError(
+            f"{what} has more than one column named {listed(names[names.duplicated()].unique())}"
+        )
+
+
+def non_numeric_columns(table: pd.DataFrame) -> list[int]:
+    return [at for at, dtype in enumerate(table.dtypes.tolist()) if dtype.kind not in _NUMERIC_KINDS]
+
+
+def factor_in(column: pd.Series) -> Factor | None:
+    """The levels of a categorical or text column."""
+    if isinstance(column.dtype, CharacterDtype):
+        return Factor(as_factor(column).categories, ordered=True)
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        return Factor(column.dtype.categories.copy(deep=True), bool(column.dtype.ordered))
+    if infer_dtype(column) == "string":
+        return Factor(pd.Index(sorted(column.dropna().unique())), ordered=False)
+    return None
+
+
+def numbers_in(column: pd.Series, what: str) -> NDArray[np.float64]:
+    if infer_dtype(column) not in _NUMERIC_CONTENTS:
+        for row, value in enumerate(column):
+            if not isinstance(value, int | float | np.integer | np.floating | np.bool_ | None):
+                raise InputError(
+                    f"{what} has {value!r} in row {row}, column {column.name!r}, where a number is needed"
+                )
+    return column.astype(object).where(column.notna(), np.nan).to_numpy(np.float64)
+
+
+def r_label(value: Any) -> str:
+    """R's levels are always text, so a forest from R knows the level 4 as "4"."""
+    if isinstance(value, bool | np.bool_):
+        return str(value).upper()
+    return f"{value:.15g}" if isinstance(value, float) else str(value)
+
+
+def level_codes(column: pd.Series, factor: Factor, what: str, allow_unseen: bool) -> NDArray[np.float64]:
+    """Codes from 1. A missing value is NaN, and so is an unseen level if it is allowed."""
+    levels = factor.levels
+    if levels.empty and factor.ordered:
+        dtype = column.dtype
+        if not (isinstance(dtype, pd.CategoricalDtype) and dtype.ordered) or isinstance(
+            dtype, CharacterDtype
+        ):
+            raise InputError(
+                f"R did not save the levels of column {column.name!r}, so in {what} it must be "
+                "an ordered categorical with the levels that the forest was trained on"
+            )
+        levels = dtype.categories
+    codes = levels.get_indexer(pd.Index(column))
+    if (codes >= 0).all():
+        return codes.astype(np.float64) + 1
+    if (codes < 0).all() and levels.inferred_type == "string":
+        codes = levels.get_indexer(pd.Index(column.map(r_label, na_action="ignore")))
+    elif (codes < 0).all() and infer_dtype(np.asarray(column)) == "string":
+        codes = levels.map(r_label).get_indexer(pd.Index(column))
+    if not allow_unseen and len(unseen := np.flatnonzero((codes < 0) & column.notna().to_numpy())):
+        raise InputError(
+            f"{what} has the level {listed(column.iloc[unseen[:1]])} in row {unseen[0]}, "
+            f"column {column.name!r}; the forest knows only {listed(factor.levels)}"
+        )
+    return np.where(codes < 0, np.nan, codes + 1)
+
+
+def codes_of_unsaved_levels(column: pd.Series, level_count: int, what: str) -> NDArray[np.float64]:
+    """R codes a text column by the sorted values of the rows at hand, and does not save them.
+
+    Those are the training codes only if the rows hold every training level and no other.
+    """
+    labels = as_factor(column)
+    if len(labels.categories) < level_count:
+        raise InputError(
+            f"R did not save the levels of the text column {column.name!r}. The trees tell {level_count} "
+            f"apart, but {what} has only {len(labels.categories)}; add a row for each of the others"
+        )
+    return np.where(labels.codes < 0, np.nan, labels.codes + 1.0)
+
+
+def unusable_value(what: str, row: int, value: Any, column: Hashable | None = None) -> InputError:
+    place = f"row {row}" + ("" if column is None else f", column {column!r}")
+    if pd.isna(value):
+        return InputError(
+            f"{what} has a missing value in {place}; fit with na_action='omit' or 'roughfix', "
+            "or fill it with na_roughfix or rf_impute"
+        )
+    return InputError(f"{what} has {value} in {place}; only finite numbers can be used")
