@@ -53,7 +53,7 @@ def cluster_submitter(
 
 def _connect(address: str) -> Client:
     try:
-        get_address_host_port(address)  # a Client that fails on this hangs the program's exit
+        get_address_host_port(address)  # A Client that fails on a bad address would hang at exit.
         return Client(address, set_as_default=False)
     except ValueError as error:
         raise InputError(f"{address!r} is not a scheduler's address, such as tcp://host:8786") from error

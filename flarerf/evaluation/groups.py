@@ -35,11 +35,11 @@ def group_folds(
     rarity = np.argsort(np.argsort(np.bincount(stratum), kind="stable"))
     rarest = np.full(len(sizes), len(rarity))
     np.minimum.at(rarest, group, rarity[stratum])
-    # Each round deals k groups of like class and size to the k folds, in a random order.
-    queue = np.lexsort([stream.runif(len(sizes)), -sizes, rarest])
+    # Each round assigns k groups of like class and size to the k folds, in a random order.
+    order = np.lexsort([stream.runif(len(sizes)), -sizes, rarest])
     rounds = stream.runif(-(-len(sizes) // k) * k).reshape(-1, k).argsort(axis=1, kind="stable")
-    fold_of = np.empty_like(queue)
-    fold_of[queue] = rounds.ravel()[: len(queue)]
+    fold_of = np.empty_like(order)
+    fold_of[order] = rounds.ravel()[: len(order)]
     folds = rows_by_code(fold_of[group])
     return training_rows(folds) if flag("return_train", return_train) else folds
 
@@ -115,17 +115,17 @@ def linked_groups(rows: int, labels: Iterable[pd.Series]) -> Rows:
         kind = kind.dropna()
         member, codes = group[kind.index], pd.factorize(kind)[0]
         first = member[np.unique(codes, return_index=True)[1]][codes]
-        leader = list(range(rows))
+        parent = list(range(rows))  # This is a union-find forest over the rows.
 
-        def find(at: int, leader: list[int] = leader) -> int:
-            while leader[at] != at:
-                leader[at] = at = leader[leader[at]]
+        def find(at: int, parent: list[int] = parent) -> int:
+            while parent[at] != at:
+                parent[at] = at = parent[parent[at]]
             return at
 
         for link in pd.unique((member * rows + first)[member != first]).tolist():
             one, other = map(find, divmod(link, rows))
-            leader[max(one, other)] = min(one, other)
-        for at in range(rows):  # a leader is never later than its followers
-            leader[at] = leader[leader[at]]
-        group = np.array(leader)[group]
+            parent[max(one, other)] = min(one, other)
+        for at in range(rows):  # One pass finds every root, as a parent is never later than its children.
+            parent[at] = parent[parent[at]]
+        group = np.array(parent)[group]
     return group_codes(group)

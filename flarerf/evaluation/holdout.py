@@ -67,8 +67,9 @@ def coded_like(y: Response, predicted: Any) -> NDArray[Any]:
 def _for_kept_labels(name: str, value: Any, labels: Any, kept: Any) -> Any:
     if kept is labels or not (isinstance(value, Mapping) or np.size(value) > 1):
         return value
+    # A mapping is passed on, because a list is refused where R could order the labels in two ways.
     by_label = dict(zip(labels, per_label(name, value, labels), strict=True))
-    return [by_label[label] for label in kept]
+    return {label: by_label[label] for label in kept}
 
 
 def _require_one_per_row(name: str, shape: tuple[int, ...], rows: int) -> None:

@@ -1,14 +1,15 @@
 """Run independent jobs on threads, on any executor, or on a Dask cluster."""
 
+import sys
 from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import Executor, Future, ThreadPoolExecutor, as_completed
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any, TypeAlias, cast
 
-from rich.console import Console
-from rich.progress import BarColumn, Progress, TaskProgressColumn, TimeElapsedColumn, TimeRemainingColumn
-
 from flarerf._util.checks import thread_count
+from flarerf._util.files import check_outputs
+from flarerf._util.progress import progress_bar
+from flarerf._util.text import counted
 from flarerf.errors import InputError
 from flarerf.evaluation.checkpoint import Checkpoint
 
@@ -36,14 +37,17 @@ def run_jobs(
     scheduler's address. It never changes the results, provided that each job carries its own seed.
     Jobs that `checkpoint` holds are not run again. `cost` weighs jobs for the progress bar's time left.
     """
-    results = {name: checkpoint.results[name] for name in jobs if checkpoint and name in checkpoint.results}
+    results = _resume(checkpoint, jobs, progress) if checkpoint else {}
     waiting = [name for name in jobs if name not in results]
-    with _submitter(work, shared, workers) as submit, _progress_bar(progress and bool(waiting)) as bar:
-        task = bar.add_task(
-            f"{len(jobs):,} jobs" + (f" ({len(results):,} resumed)" if results else ""),
-            total=sum(map(cost, jobs.values())),
-            completed=sum(cost(jobs[name]) for name in results),
-        )
+    if checkpoint and waiting:
+        check_outputs([checkpoint.path])
+    bar = progress_bar(
+        counted(len(jobs), "job"),
+        sum(map(cost, jobs.values())),
+        completed=sum(cost(jobs[name]) for name in results),
+        shown=progress,
+    )
+    with _submitter(work, shared, workers) as submit, bar as update:
         running: dict[Future, str] = {}
         try:
             for name in waiting:
@@ -51,11 +55,21 @@ def run_jobs(
             for future in as_completed(running):
                 name, result = running[future], future.result()
                 results[name] = checkpoint.add(name, result) if checkpoint else result
-                bar.advance(task, cost(jobs[name]))
+                update(advance=cost(jobs[name]))
         finally:
             for future in running:
                 future.cancel()
     return {name: results[name] for name in jobs}
+
+
+def _resume(checkpoint: Checkpoint, jobs: Mapping[str, Any], announce: bool) -> dict[str, Any]:
+    stored = {name: result for name, result in checkpoint.results.items() if name in jobs}
+    current = {name: result for name, result in stored.items() if not checkpoint.is_outdated(name)}
+    if announce and stored:
+        outdated = len(stored) - len(current)
+        again = f" {outdated:,} from another revision of flarerf will run again." if outdated else ""
+        print(f"{len(current):,} of {counted(len(jobs), 'job')} resumed.{again}", file=sys.stderr)
+    return current
 
 
 @contextmanager
@@ -76,18 +90,3 @@ def _submitter(work: Work, shared: Any, workers: Workers) -> Iterator[Submit]:
             "workers must be a positive number of threads, an executor, a Dask client or a scheduler's "
             f"address, not {workers!r}"
         )
-
-
-def _progress_bar(shown: bool) -> Progress:
-    return Progress(
-        "{task.description}",
-        BarColumn(),
-        TaskProgressColumn(),
-        TimeElapsedColumn(),
-        "elapsed,",
-        TimeRemainingColumn(),
-        "left",
-        console=Console(stderr=True, quiet=not shown),
-        disable=not shown,
-        refresh_per_second=2,
-    )

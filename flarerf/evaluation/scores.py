@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
+from flarerf._util.checks import MAX_CLASSES, listed
 from flarerf.errors import InputError
 
 
@@ -24,12 +25,31 @@ def confusion_matrix(observed: ArrayLike, predicted: ArrayLike) -> pd.DataFrame:
         side = "observed" if row < len(truth) else "predicted"
         raise InputError(f"the {side} label of row {row % len(truth)} is missing")
     classes = pd.Categorical(labels).categories
+    _require_comparable(truth, guess, classes)
     ordered = [side.cat.categories for side in (truth, guess) if side.dtype == "category"]
     if ordered:
         classes = ordered[0].union(classes, sort=False)
     codes = classes.get_indexer(pd.Index(labels))
     counts = count_confusions(codes[: len(truth)], codes[len(truth) :], len(classes))
     return pd.DataFrame(counts, index=classes.rename("observed"), columns=classes.rename("predicted"))
+
+
+def _require_comparable(truth: pd.Series, guess: pd.Series, classes: pd.Index) -> None:
+    """Refuse labels that could never match, which would otherwise count as errors."""
+    observed, predicted = (pd.Index(side.unique().tolist()) for side in (truth, guess))
+    if (observed.inferred_type == "string") != (predicted.inferred_type == "string"):
+        problem = "one side is text and the other is not"
+    elif _has_fractions(predicted) and not _has_fractions(observed):
+        problem = "the predictions look like probabilities, not classes"
+    elif len(classes) > MAX_CLASSES:
+        problem = f"there are more than {MAX_CLASSES:,} classes"
+    else:
+        return
+    raise InputError(f"{problem}: {listed(observed, 3)} were observed, and {listed(predicted, 3)} predicted")
+
+
+def _has_fractions(labels: pd.Index) -> bool:
+    return labels.dtype.kind == "f" and bool((labels.to_numpy() % 1).any())
 
 
 def class_scores(confusions: ArrayLike) -> dict[str, NDArray[np.float64]]:

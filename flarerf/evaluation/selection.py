@@ -65,7 +65,7 @@ def rfcv(
     counts = _column_counts(len(names), scale, step)
     cv_fold = whole_number("cv_fold", cv_fold, lowest=2, highest=max(2, len(table)))
     if groups is None:
-        fold_of = _deal_folds(response, cv_fold, stream)
+        fold_of = _draw_folds(response, cv_fold, stream)
     else:
         folds = group_folds(response, groups, cv_fold, seed=stream)
         fold_of, cv_fold = np.empty(len(table), np.int64), len(folds)
@@ -120,7 +120,7 @@ def _column_counts(columns: int, scale: str, step: float) -> list[int]:
     return list(dict.fromkeys([columns, *(round(columns * step**at) for at in range(int(steps))), 1]))
 
 
-def _deal_folds(y: Response, folds: int, stream: RRandom) -> NDArray[np.int64]:
+def _draw_folds(y: Response, folds: int, stream: RRandom) -> NDArray[np.int64]:
     strata = y.values
     if y.classes is None:
         strata = np.argsort(np.argsort(y.values, kind="stable")) % _REGRESSION_STRATA

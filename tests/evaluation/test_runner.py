@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from flarerf.errors import InputError
-from flarerf.evaluation.checkpoint import Checkpoint
+from flarerf.evaluation.checkpoint import RESULTS_REVISION, Checkpoint
 from flarerf.evaluation.runner import run_jobs
 
 JOBS = {f"job {number}": number for number in range(20)}
@@ -83,7 +83,42 @@ def test_a_version_1_checkpoint_opens_whole(tmp_path):
     }
 
 
-def test_progress_is_shown_only_on_request(capsys):
+def test_results_of_another_revision_are_computed_again(tmp_path, capsys):
+    path, jobs = shutil.copy(Path(__file__).with_name("checkpoint_v1.jsonl"), tmp_path), {"a": 1, "c": 2}
+    with Path(path).open("a") as file:
+        file.write(f'\n["c",0,{RESULTS_REVISION + 1}]')
+    for expected_log in ([1, 2], []):
+        log, checkpoint = [], Checkpoint(path, {"seed": 1})
+        results = run_jobs(triple_and_log, log, jobs, workers=1, checkpoint=checkpoint, progress=True)
+        assert (results, log) == ({"a": 3, "c": 6}, expected_log)
+    assert "2 from another revision" in capsys.readouterr().err
+
+
+def test_older_results_are_reused_if_the_caller_vouches_for_them(tmp_path):
+    path = shutil.copy(Path(__file__).with_name("checkpoint_v1.jsonl"), tmp_path)
+    checkpoint = Checkpoint(path, {"seed": 1}, oldest_revision=1)
+    assert run_jobs(operator.mul, 3, {"b": 1}, checkpoint=checkpoint) == {"b": [0.1, 0.1 + 0.2]}
+
+
+def test_changing_a_result_leaves_the_checkpoint_as_it_was(tmp_path):
+    checkpoint = Checkpoint(tmp_path / "file", "study")
+    for _ in range(3):
+        result = run_jobs(operator.mul, [0], {"a": 2}, checkpoint=checkpoint)["a"]
+        assert result == [0, 0]
+        result.clear()
+
+
+def test_a_read_only_checkpoint_is_refused_before_any_job_runs(tmp_path):
+    log, checkpoint = [], Checkpoint(tmp_path / "file", "study")
+    checkpoint.path.chmod(0o444)
+    with pytest.raises(InputError, match="read-only"):
+        run_jobs(triple_and_log, log, JOBS, checkpoint=checkpoint)
+    assert not log
+
+
+def test_progress_is_shown_only_on_request(capsys, monkeypatch):
+    monkeypatch.setenv("FORCE_COLOR", "1")
+    monkeypatch.setenv("TERM", "xterm")
     run_jobs(operator.mul, 3, JOBS)
     assert capsys.readouterr() == ("", "")
     run_jobs(operator.mul, 3, JOBS, progress=True)

@@ -54,3 +54,16 @@ def test_classes_keep_a_categoricals_order_and_rows_are_matched_by_position():
 def test_labels_that_do_not_pair_up_are_refused(predicted, message):
     with pytest.raises(InputError, match=message):
         skill_scores(["a", "b"], predicted)
+
+
+@pytest.mark.parametrize(
+    ("observed", "predicted", "message"),
+    [
+        ([0, 1], pd.Categorical(["0", "1"]), "one side is text"),
+        ([True, False], [0.8, 0.1], "look like probabilities"),
+        (np.arange(20_000) / 3, np.arange(20_000) / 3, "more than 10,000 classes"),
+    ],
+)
+def test_labels_that_cannot_match_are_refused_rather_than_scored_as_errors(observed, predicted, message):
+    with pytest.raises(InputError, match=message):
+        skill_scores(observed, predicted)
