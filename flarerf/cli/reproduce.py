@@ -6,12 +6,10 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from flarerf.cli.terminal import print_table
 from flarerf.errors import InputError
 
 if TYPE_CHECKING:
-    from rich.console import Console
-
-    from flarerf.paper.beyond.summary import Beyond
     from flarerf.paper.findings import Findings
     from flarerf.paper.samples import Samples
 
@@ -31,24 +29,27 @@ def reproduce(
         int | None, typer.Option(help="Runs per data set, and of each other experiment.")
     ] = None,
     ntree: Annotated[int, typer.Option(help="Trees per forest.")] = 1000,
+    r_version: Annotated[
+        str, typer.Option(help="The randomForest to follow. The paper used 4.6-12, and R's rounding sampler.")
+    ] = "4.7-1.2",
     threads: Annotated[int | None, typer.Option(min=1, help="Jobs at once; by default one per core.")] = None,
     scheduler: Annotated[
         str | None, typer.Option(metavar="ADDRESS", help="Run the jobs on this Dask scheduler's workers.")
     ] = None,
 ) -> None:
     """Reproduce Liu et al. 2017, and write a report with every table and figure. Run it again to resume."""
-    from rich.console import Console
-
     from flarerf.paper.protocol import FULL, Protocol
-    from flarerf.paper.run import run_experiments, write_outputs
+    from flarerf.paper.run import check_folder, run_experiments, write_outputs
 
     if threads and scheduler:
         raise InputError("--threads is for a local run; a cluster's workers set their own")
-    protocol = replace(FULL if full else Protocol(), seed=seed, data_sets=data_sets, ntree=ntree)
+    protocol = replace(
+        FULL if full else Protocol(), seed=seed, data_sets=data_sets, ntree=ntree, r_version=r_version
+    )
     if repeats is not None:
         protocol = protocol.with_repeats(repeats)
-    console = Console(markup=False, highlight=False, emoji=False)
-    samples = _choose_samples(data, console)
+    check_folder(out, data)
+    samples = _choose_samples(data)
     findings = run_experiments(
         samples,
         protocol,
@@ -58,12 +59,12 @@ def reproduce(
         progress=True,
     )
     report = write_outputs(findings, out)
-    _print_tss(findings, console)
-    _print_beyond(findings.beyond, console)
-    console.print(f"Report: {report}", soft_wrap=True)
+    _print_tss(findings)
+    _print_beyond(findings)
+    typer.echo(f"Report: {report}")
 
 
-def _choose_samples(data: Path | None, console: "Console") -> "Samples":
+def _choose_samples(data: Path | None) -> "Samples":
     from flarerf.paper.printed import authors_table_source
     from flarerf.paper.samples import authors_samples, read_samples, simulated_samples
     from flarerf.solar.downloads import UnavailableError
@@ -71,60 +72,52 @@ def _choose_samples(data: Path | None, console: "Console") -> "Samples":
     try:
         samples = read_samples(data) if data else authors_samples()
     except UnavailableError as error:
-        console.print("Using SIMULATED data: the authors' table is not available.", style="bold red")
-        console.print(
+        typer.secho("Using SIMULATED data: the authors' table is not available.", fg="red", bold=True)
+        typer.echo(
             f"  Cause: {error}.\n  For the real run, save this file in a folder and set FLARERF_DATA to it:\n"
-            f"  {authors_table_source()['url']}",
-            soft_wrap=True,
+            f"  {authors_table_source()['url']}"
         )
         return simulated_samples()
     counts = ", ".join(f"{count} {letter}" for letter, count in samples.class_counts.items())
     owner = "the authors' table" if samples.source == "authors" else samples.name
-    console.print(f"Using {owner}: {counts}.")
+    typer.echo(f"Using {owner}: {counts}.")
     return samples
 
 
-def _print_tss(findings: "Findings", console: "Console") -> None:
-    from rich import box
-    from rich.table import Table
-
+def _print_tss(findings: "Findings") -> None:
     from flarerf.paper.drawing import class_label
-    from flarerf.paper.findings import EXPERIMENTS
+    from flarerf.paper.findings import SCORED
 
     samples, largest = findings.study.samples, findings.largest_tss_difference
-    table = Table("TSS", "Class", box=box.SIMPLE_HEAD)
-    for heading in [samples.label, "SD", "Paper", *(["Difference"] if largest is not None else [])]:
-        table.add_column(heading, justify="right")
-    for experiment, rows in findings.tss.groupby("experiment", sort=False):
-        for number, row in enumerate(rows.to_dict("records")):
-            cells = [f"{row[column]:z.3f}".replace("nan", "-") for column in ("mean", "sd", "paper")]
-            if largest is not None:
-                cells.append(f"{row['difference']:+z.3f}")
-            table.add_row("" if number else EXPERIMENTS[str(experiment)], class_label(row["class"]), *cells)
-    console.print(table)
+    headings = {"mean": samples.label, "sd": "SD", "paper": "Paper", "difference": "Difference"}
+    tss = findings.tss
+    titles = tss["experiment"].map(SCORED).mask(tss["experiment"].duplicated(), "")
+    figures = tss.filter(list(headings)).map(lambda value: f"{value:z.3f}".replace("nan", "-"))
+    rows = zip(titles, map(class_label, tss["class"]), *figures.T.to_numpy(), strict=True)
+    print_table(["TSS", "Class", *figures.rename(columns=headings)], rows, labels=2)
     if largest is not None:
-        console.print(f"Largest difference from the paper: {largest:.3f}.")
+        typer.echo(f"\nLargest difference from the paper: {largest:.3f}.")
     elif samples.source == "simulated":
-        console.print("These scores are from simulated data, and say nothing about the paper.", style="red")
+        typer.secho("\nThese scores are from simulated data, and say nothing about the paper.", fg="red")
     else:
-        console.print("The paper used other data; its scores are shown only for orientation.")
+        typer.echo("\nThe paper used other data; its scores are shown only for orientation.")
 
 
-def _print_beyond(beyond: "Beyond", console: "Console") -> None:
-    from flarerf.paper.beyond.bench import SCHEMES
-    from flarerf.paper.beyond.summary import MEAN, PREDICTORS
+def _print_beyond(findings: "Findings") -> None:
+    from flarerf.paper.extension_tables import MEAN, PREDICTORS
+    from flarerf.paper.study import FOLD_KINDS
 
     def means(name: str) -> list[dict[Any, Any]]:
-        table = beyond.tables.get(name)
+        table = findings.beyond.get(name)
         return [] if table is None else table[table["class"] == MEAN].to_dict("records")
 
     for row in means("grouped"):
-        console.print(
+        typer.echo(
             f"Mean TSS of the classes: {row['random_folds']:.3f}; grouped by region, {row['tss']:.3f}."
         )
     for row in means("nested"):
         if row["model"] == "nested":
-            setting = f"{SCHEMES[row['folds']]}, {PREDICTORS[row['predictors']]}".lower()
-            console.print(f"Best model ({setting}): {row['tss']:.3f}.")
-    for section, reason in beyond.bench.skipped.items():
-        console.print(f"Skipped {section!r}: {reason}.", soft_wrap=True)
+            setting = f"{FOLD_KINDS[row['folds']]}, {PREDICTORS[row['predictors']]}".lower()
+            typer.echo(f"Best model ({setting}): {row['tss']:.3f}.")
+    for section, reason in findings.study.skipped.items():
+        typer.echo(f"Skipped {section!r}: {reason}.")

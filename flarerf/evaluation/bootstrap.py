@@ -63,7 +63,7 @@ class SumBootstrap:
         values = np.asarray(values)
         columns = values.reshape(len(values), -1).T
         sums = [np.bincount(self._block_of_row, column, self._blocks) for column in columns]
-        return np.transpose(sums).reshape(self._blocks, *values.shape[1:])
+        return np.array(sums, np.float64).T.reshape(self._blocks, *values.shape[1:])
 
     def counts(self, codes: NDArray[Any], n_codes: int, weights: NDArray[Any] | None = None) -> Floats:
         """Each block's count of each code, such as a class's number, or its sum of the rows' `weights`."""

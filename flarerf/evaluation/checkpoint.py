@@ -31,7 +31,7 @@ class Checkpoint:
     ) -> None:
         self.path = Path(path)
         self._oldest_revision = whole_number("oldest_revision", oldest_revision, highest=RESULTS_REVISION)
-        # Each job's revision and line. Lines are parsed for each caller, who can thus change no stored result.
+        # Each job's revision and line. Lines are parsed anew for each caller, so none can change them.
         self._jobs: dict[str, tuple[int, bytes]] = {}
         header = json.dumps({"format": FORMAT, "version": VERSION, "identity": identity})
         if self.path.exists():

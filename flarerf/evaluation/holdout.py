@@ -1,17 +1,20 @@
 """Fitting on some rows of a table and predicting others, which every kind of cross-validation shares."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from flarerf.errors import InputError
+from flarerf.evaluation.folds import Rows
 from flarerf.forest.fit import random_forest
 from flarerf.forest.model import Forest
 from flarerf.forest.per_class import per_label
 from flarerf.forest.predictors import Predictors, as_predictors
 from flarerf.forest.response import Response, encode_response
+
+Splits = list[tuple[Rows, Rows]]  # the training and the test rows of each fold
 
 
 def encode_table(x: Any, y: Any, task: str | None = None) -> tuple[Predictors, Response]:
@@ -57,6 +60,26 @@ def predict_rows(x: Predictors, y: Response, train: Any, test: Any, **options: A
     if forest is None:
         return np.full(len(test), y.values[train][0])
     return coded_like(y, forest.predict(x.take_rows(test), threads=options.get("threads")))
+
+
+def cross_predict(x: Predictors, y: Response, folds: Splits, **options: Any) -> NDArray[Any]:
+    """`predict_rows` for each fold, gathered. `sampsize` may be a function of the training rows."""
+    sampsize = options.pop("sampsize", None)
+    predictions = (
+        predict_rows(
+            x, y, train, test, sampsize=sampsize(train) if callable(sampsize) else sampsize, **options
+        )
+        for train, test in folds
+    )
+    return gather(y, folds, predictions)
+
+
+def gather(y: Response, folds: Splits, predictions: Iterable[NDArray[Any]]) -> NDArray[Any]:
+    """Each fold's predictions in the table's order. Untested rows get -1, or NaN in regression."""
+    gathered = np.full(len(y), np.nan if y.classes is None else -1)
+    for (_, test), predicted in zip(folds, predictions, strict=True):
+        gathered[test] = predicted
+    return gathered
 
 
 def coded_like(y: Response, predicted: Any) -> NDArray[Any]:

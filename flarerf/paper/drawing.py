@@ -1,25 +1,12 @@
-"""The look that all figures share, and the label that says whose data they show."""
+"""The look of the flare classes, and the label that says whose data a figure shows."""
 
 from matplotlib.figure import Figure
 
 from flarerf.paper.samples import Samples
+from flarerf.reporting.plots import GREY, WARNING
 
-INK, GREY, OURS, WARNING = "#1d2430", "#8a919c", "#14628f", "#b3261e"
 CLASS_COLOURS = {"B": "#3d4450", "C": "#2a7fc1", "M": "#e69f00", "X": "#c8321e"}
 CLASS_MARKERS = {"B": "s", "C": "o", "M": "^", "X": "D"}
-STYLE = {
-    "font.size": 9,
-    "axes.titlesize": 10,
-    "axes.titlelocation": "left",
-    "axes.spines.top": False,
-    "axes.spines.right": False,
-    "axes.edgecolor": GREY,
-    "axes.axisbelow": True,
-    "grid.color": "#e6e8ec",
-    "legend.frameon": False,
-    "pdf.fonttype": 42,
-    "savefig.dpi": 170,
-}
 
 
 def new_figure(samples: Samples, height: float) -> Figure:
@@ -35,3 +22,6 @@ def new_figure(samples: Samples, height: float) -> Figure:
 def class_label(name: str) -> str:
     """Spell the joint class "BC" as "B/C"."""
     return "/".join(name) if name.isupper() else name.capitalize()
+
+
+from flarerf.reporting.plots import _STYLE as STYLE, ACCENT as OURS, INK  # noqa

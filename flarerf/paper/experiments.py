@@ -1,145 +1,122 @@
-"""What each job does. `validation/paper.R` does the same in R, draw for draw."""
+"""Every experiment and its jobs. `validation/paper.R` repeats the paper's own in R, draw for draw."""
 
-import hashlib
 from collections.abc import Callable
-from typing import Any
+from dataclasses import astuple, dataclass
+from functools import partial
 
 import numpy as np
 import pandas as pd
 
-from flarerf.evaluation.folds import Rows, create_folds
-from flarerf.evaluation.holdout import encode_table, predict_rows
+from flarerf.evaluation.holdout import cross_predict
 from flarerf.evaluation.representative import representative_tree
-from flarerf.evaluation.scores import count_confusions
 from flarerf.evaluation.selection import rfcv
 from flarerf.evaluation.tuning import tune
 from flarerf.forest.fit import random_forest
 from flarerf.forest.predictors import Predictors
 from flarerf.forest.response import Response
-from flarerf.paper.protocol import FOLDS, MTRY, TUNED_MTRY, Job, Protocol
-from flarerf.paper.samples import Samples
+from flarerf.paper import extensions
+from flarerf.paper.protocol import EXPERIMENT_NUMBERS, FOLDS, MTRY, TUNED_MTRY, Job, Result
+from flarerf.paper.study import Study, confusion
 from flarerf.r.stream import RRandom
 
-BINARY_CLASSES = ("BC", "MX")
-# Rough relative running times, for the progress bar.
-COSTS = {"multiclass": 10, "binary": 5, "unbalanced": 20, "importance": 2, "tuning": 55, "rfcv": 50}
-Outcome = dict[str, Any]
+_GROUPED_DATA_SETS = 15  # for each of the protocol's repeats
 
 
-class Study:
-    """The samples, encoded once, and the settings: all that jobs share."""
-
-    def __init__(self, samples: Samples, protocol: Protocol) -> None:
-        self.samples, self.protocol = samples, protocol
-        self.x, self.y = encode_table(samples.x, samples.y)
-        self.binary = Response(samples.y.isin(["M", "X"]).astype(np.int32), pd.Index(BINARY_CLASSES))
-
-    def identity(self) -> dict[str, Any]:
-        """Everything that a job's result depends on, besides its name."""
-        samples = self.samples
-        labels = "".join(np.asarray(samples.y)).encode()
-        return {
-            "samples": hashlib.sha256(self.x.cells.astype("<f8").tobytes() + labels).hexdigest(),
-            "parameters": list(samples.x.columns),
-            "starred": samples.starred is not None,
-            "seed": self.protocol.seed,
-            "ntree": self.protocol.ntree,
-            "mtry": MTRY,
-            "tuned_mtry": TUNED_MTRY,
-            "folds": FOLDS,
-        }
+@dataclass(frozen=True)
+class Experiment:
+    run: Callable[[Study, Job, RRandom], Result]
+    cost: int  # a job's rough relative running time, for the progress bar
 
 
-def run_job(study: Study, job: Job) -> Outcome:
-    """Run one job on one core. The outcome is plain JSON."""
-    stream = RRandom(study.protocol.job_seed(job.experiment, job.data_set, job.repeat))
-    return _EXPERIMENTS[job.experiment](study, job, stream)
-
-
-def data_set_rows(study: Study, experiment: str, data_set: int) -> Rows:
-    """All rows, but with class C, or the larger of two, drawn down to the size of the largest other class."""
-    if experiment == "binary":
-        codes = study.binary.values
-        drawn = codes == np.bincount(codes).argmax()
-    else:
-        codes, drawn = study.y.values, np.asarray(study.samples.y == "C")
-    pool = np.flatnonzero(drawn)
-    size = min(len(pool), int(np.bincount(codes[~drawn]).max()))
-    chosen = pool[RRandom(study.protocol.job_seed(experiment, data_set, 0)).sample(len(pool), size)]
-    return np.union1d(np.flatnonzero(~drawn), chosen)
-
-
-def reference_rows(study: Study) -> Rows:
-    """The one data set of the paper's section 4.1: Table 5's stars, or else the first that is drawn."""
-    if study.samples.starred is None:
-        return data_set_rows(study, "multiclass", 1)
-    return np.flatnonzero(study.samples.starred | (study.samples.y != "C"))
-
-
-def _cross_validate(study: Study, y: Response, rows: Rows, extra: Rows, stream: RRandom) -> Rows:
-    """Predict `rows` fold by fold. The `extra` rows are dealt out to the test folds and never trained on."""
-    folds = create_folds(y.take_rows(rows), FOLDS, seed=stream)
-    extra = extra[stream.sample(len(extra))]
-    predicted = np.full(len(y), -1)
-    for number, fold in enumerate(folds):
-        # The fold's own rows come first, so that the extra ones cannot change how its ties fall.
-        test = np.append(rows[fold], extra[number :: len(folds)])
-        predicted[test] = predict_rows(
-            study.x,
-            y,
-            np.delete(rows, fold),
-            test,
-            ntree=study.protocol.ntree,
-            mtry=MTRY,
-            seed=stream,
-            threads=1,
-        )
-    return predicted
-
-
-def _confusion(y: Response, predicted: Rows, rows: Rows | slice = slice(None)) -> list[list[int]]:
-    return count_confusions(y.values[rows], predicted[rows], int(y.values.max()) + 1).tolist()
-
-
-def _multiclass(study: Study, job: Job, stream: RRandom) -> Outcome:
-    rows = data_set_rows(study, job.experiment, job.data_set)
-    predicted = _cross_validate(study, study.y, rows, np.delete(np.arange(len(study.y)), rows), stream)
-    return {
-        "multiclass": _confusion(study.y, predicted, rows),
-        "natural_ratio": _confusion(study.y, predicted),
+def list_jobs(study: Study) -> list[Job]:
+    """Every job that was asked for and that the data allow, longest first so that workers end together."""
+    protocol, kinds = study.protocol, study.fold_kinds
+    # For each experiment: its data sets, the repeats on each, and the kinds of folds.
+    plan = {
+        "multiclass": (protocol.data_sets, protocol.repeats, ["random"]),
+        "binary": (protocol.data_sets, protocol.repeats, ["random"]),
+        "unbalanced": (1, protocol.unbalanced_repeats, ["random"]),
+        "importance": (1, 1, ["random"]),
+        "tuning": (1, protocol.tuning_repeats, ["random"]),
+        "rfcv": (1, protocol.rfcv_repeats, ["random"]),
+        "grouped_multiclass": (_GROUPED_DATA_SETS * protocol.repeats, 1, kinds[1:]),
+        "grouped_binary": (_GROUPED_DATA_SETS * protocol.repeats, 1, kinds[1:]),
     }
+    if study.extensions:
+        plan["models"], plan["parameters"] = (10, 1, kinds), (10, 1, kinds[-1:])
+        plan["flare_index"], plan["nested"] = (3, 1, kinds), (5, 1, kinds)
+    jobs = [
+        Job(experiment, data_set + 1, repeat + 1, folds)
+        for experiment, (data_sets, repeats, own_kinds) in plan.items()
+        if experiment not in study.skipped
+        for folds in own_kinds
+        for data_set in range(min(data_sets, protocol.data_sets))
+        for repeat in range(repeats)
+    ]
+    return sorted(jobs, key=job_cost, reverse=True)
 
 
-def _binary(study: Study, job: Job, stream: RRandom) -> Outcome:
-    rows = data_set_rows(study, job.experiment, job.data_set)
-    predicted = _cross_validate(study, study.binary, rows, np.arange(0), stream)
-    return {"binary": _confusion(study.binary, predicted, rows)}
+def job_cost(job: Job) -> int:
+    return EXPERIMENTS[job.experiment].cost
 
 
-def _unbalanced(study: Study, job: Job, stream: RRandom) -> Outcome:
-    predicted = _cross_validate(study, study.y, np.arange(len(study.y)), np.arange(0), stream)
-    return {"unbalanced": _confusion(study.y, predicted)}
+def job_name(study: Study, job: Job) -> str:
+    """The job's key in a checkpoint. It covers the data that the job uses and the study's identity omits."""
+    if job.experiment in EXPERIMENT_NUMBERS:
+        return f"{job.experiment}/{job.data_set}/{job.repeat}"
+    run = f"{job.experiment.removeprefix('grouped_')}/{job.folds}/{job.data_set}"
+    if job.experiment.startswith("grouped_"):
+        return f"beyond-1-{study.digests['regions']}/{run}"
+    return f"extension-{study.digests['history']}/{run}"
+
+
+def run_job(study: Study, job: Job) -> Result:
+    """Run one job on one core."""
+    stream = study.protocol.stream(study.protocol.job_seed(*astuple(job)))
+    return EXPERIMENTS[job.experiment].run(study, job, stream)
+
+
+def _multiclass(study: Study, job: Job, stream: RRandom) -> Result:
+    """The C rows that the data set leaves out are spread over the test folds, and never trained on."""
+    rows = study.undersampled_rows("multiclass", job.data_set)
+    splits, unused = study.splits(study.y, rows, job.folds, stream), np.delete(np.arange(len(study.y)), rows)
+    unused = unused[stream.sample(len(unused))]
+    # A fold's own rows come first, so that the added ones cannot change how its tied votes fall.
+    splits = [(train, np.append(test, unused[at :: len(splits)])) for at, (train, test) in enumerate(splits)]
+    predicted = cross_predict(
+        study.x, study.y, splits, **study.protocol.forest_options(mtry=MTRY, seed=stream)
+    )
+    return {"multiclass": confusion(study.y, predicted, rows), "natural_ratio": confusion(study.y, predicted)}
+
+
+def _ten_fold(experiment: str, key: str, study: Study, job: Job, stream: RRandom) -> Result:
+    """The confusion matrix of the paper's forest on `experiment`'s rows and classes, under `key`."""
+    y, every = study.response(experiment), np.arange(len(study.y))
+    rows = every if experiment == "unbalanced" else study.undersampled_rows(experiment, job.data_set)
+    splits = study.splits(y, rows, job.folds, stream)
+    predicted = cross_predict(study.x, y, splits, **study.protocol.forest_options(mtry=MTRY, seed=stream))
+    return {key: confusion(y, predicted, rows)}
 
 
 def _reference_set(study: Study) -> tuple[Predictors, Response]:
-    rows = reference_rows(study)
-    return study.x.take_rows(rows), study.y.take_rows(rows)
+    return study.x.take_rows(study.reference_rows), study.y.take_rows(study.reference_rows)
 
 
-def _importance(study: Study, job: Job, stream: RRandom) -> Outcome:
+def _importance(study: Study, job: Job, stream: RRandom) -> Result:
     x, y = _reference_set(study)
-    forest = random_forest(x, y, ntree=study.protocol.ntree, mtry=MTRY, seed=stream, threads=1)
+    forest = random_forest(x, y, **study.protocol.forest_options(mtry=MTRY, seed=stream))
     tree = forest.get_tree(representative_tree(forest, x, threads=1), label_var=True)
     return {"gini": forest.importance()["MeanDecreaseGini"].tolist(), "tree": _describe_nodes(tree, x, y)}
 
 
-def _describe_nodes(tree: pd.DataFrame, x: Predictors, y: Response) -> list[Outcome]:
+def _describe_nodes(tree: pd.DataFrame, x: Predictors, y: Response) -> list[Result]:
     """Each node, with the number of rows of each class that reach it."""
     labels = pd.Series(y.decoded())
-    nodes = []
+    nodes: list[Result] = []
     reaching = {1: np.arange(len(x))}
     for number, left, right, name, threshold, _, answer in tree.itertuples():
         rows = reaching.pop(number)
+        counts = labels.iloc[rows].value_counts(sort=False)
         if left:
             goes_left = x.cells[rows, x.schema.names.get_loc(name)] <= threshold
             reaching[left], reaching[right] = rows[goes_left], rows[~goes_left]
@@ -151,34 +128,37 @@ def _describe_nodes(tree: pd.DataFrame, x: Predictors, y: Response) -> list[Outc
                 "parameter": name if left else None,
                 "threshold": threshold if left else None,
                 "prediction": None if left else answer,
-                **{
-                    f"rows_{label}": count
-                    for label, count in labels.iloc[rows].value_counts(sort=False).items()
-                },
+                **{f"rows_{label}": count for label, count in counts.items()},
             }
         )
     return nodes
 
 
-def _tuning(study: Study, job: Job, stream: RRandom) -> Outcome:
-    x, y = _reference_set(study)
-    ntree = [study.protocol.default_ntree, study.protocol.ntree]
-    search = tune(x, y, mtry=TUNED_MTRY, ntree=ntree, cross=FOLDS, best_model=False, seed=stream, threads=1)
+def _tuning(study: Study, job: Job, stream: RRandom) -> Result:
+    grid = {"mtry": TUNED_MTRY, "ntree": [study.protocol.default_ntree, study.protocol.ntree]}
+    options = study.protocol.forest_options(cross=FOLDS, best_model=False, seed=stream)
+    del options["ntree"]
+    search = tune(*_reference_set(study), ranges=grid, **options)
     return {name: search.performances[name].tolist() for name in ("mtry", "ntree", "error")}
 
 
-def _rfcv(study: Study, job: Job, stream: RRandom) -> Outcome:
-    x, y = _reference_set(study)
-    ntree = study.protocol.default_ntree
-    selection = rfcv(x, y, cv_fold=FOLDS, scale="step", step=-1, ntree=ntree, seed=stream, threads=1)
+def _rfcv(study: Study, job: Job, stream: RRandom) -> Result:
+    options = study.protocol.forest_options(ntree=study.protocol.default_ntree, seed=stream)
+    selection = rfcv(*_reference_set(study), cv_fold=FOLDS, scale="step", step=-1, **options)
     return {"n_var": selection.n_var, "error": selection.error_cv.tolist()}
 
 
-_EXPERIMENTS: dict[str, Callable[[Study, Job, RRandom], Outcome]] = {
-    "multiclass": _multiclass,
-    "binary": _binary,
-    "unbalanced": _unbalanced,
-    "importance": _importance,
-    "tuning": _tuning,
-    "rfcv": _rfcv,
+EXPERIMENTS = {
+    "multiclass": Experiment(_multiclass, 10),
+    "binary": Experiment(partial(_ten_fold, "binary", "binary"), 5),
+    "unbalanced": Experiment(partial(_ten_fold, "unbalanced", "unbalanced"), 20),
+    "importance": Experiment(_importance, 2),
+    "tuning": Experiment(_tuning, 55),
+    "rfcv": Experiment(_rfcv, 50),
+    "grouped_multiclass": Experiment(partial(_ten_fold, "multiclass", "forest"), 10),
+    "grouped_binary": Experiment(partial(_ten_fold, "binary", "forest"), 5),
+    "models": Experiment(extensions.compare_models, 40),
+    "parameters": Experiment(extensions.rank_parameters, 8),
+    "flare_index": Experiment(extensions.regress_flare_index, 70),
+    "nested": Experiment(extensions.nested_validation, 120),
 }

@@ -6,30 +6,22 @@ from matplotlib.axes import Axes
 from matplotlib.dates import ConciseDateFormatter
 from matplotlib.figure import Figure
 
-from flarerf.paper.drawing import (
-    CLASS_COLOURS,
-    CLASS_MARKERS,
-    GREY,
-    INK,
-    OURS,
-    WARNING,
-    class_label,
-    new_figure,
-)
-from flarerf.paper.findings import EXPERIMENTS, Findings
+from flarerf.paper.drawing import CLASS_COLOURS, CLASS_MARKERS, class_label, new_figure
+from flarerf.paper.findings import SCORED, Findings
+from flarerf.reporting.plots import ACCENT, GREY, INK, WARNING
 
 
 def tss_figure(findings: Findings) -> Figure:
     """Each experiment's TSS by class, with the spread between runs."""
     samples = findings.study.samples
     figure = new_figure(samples, 3.1)
-    widths = [len(findings.classes(experiment)) + 0.6 for experiment in EXPERIMENTS]
-    panels = figure.subplots(1, len(EXPERIMENTS), sharey=True, width_ratios=widths)
-    for axes, (experiment, title) in zip(panels, EXPERIMENTS.items(), strict=True):
+    widths = [len(findings.study.classes(experiment)) + 0.6 for experiment in SCORED]
+    panels = figure.subplots(1, len(SCORED), sharey=True, width_ratios=widths)
+    for axes, (experiment, title) in zip(panels, SCORED.items(), strict=True):
         tss = findings.tss[findings.tss["experiment"] == experiment]
         places = np.arange(len(tss))
         axes.errorbar(
-            places, tss["mean"], tss["sd"], fmt="o", ms=5, color=OURS, label=f"{samples.label} ± SD"
+            places, tss["mean"], tss["sd"], fmt="o", ms=5, color=ACCENT, label=f"{samples.label} ± SD"
         )
         axes.plot(places, tss["paper"], "_", ms=26, mew=1.6, color=INK, label="Paper", zorder=1)
         axes.set_xticks(places, [class_label(name) for name in tss["class"]])
@@ -62,7 +54,7 @@ def importance_figure(findings: Findings) -> Figure:
     error.plot(mean, color=WARNING, lw=2.2, label=f"Mean of {errors.shape[1]}")
     error.set(title="(c) Ten-fold cross-validation error", ylabel="Error rate")
     error.legend()
-    right.plot(100 * (1 - mean), "o-", color=OURS, ms=4)
+    right.plot(100 * (1 - mean), "o-", color=ACCENT, ms=4)
     right.set(title="(d) Correct classification rate", ylabel="Percent")
     for axes in (error, right):
         axes.set(xlabel="Number of parameters", xticks=errors.index)
@@ -95,7 +87,7 @@ def _start_times(axes: Axes, findings: Findings) -> None:
 
 
 def _class_means(axes: Axes, findings: Findings) -> None:
-    classes, names = findings.classes("multiclass"), findings.study.samples.x.columns
+    classes, names = findings.study.classes(), findings.study.samples.x.columns
     means, sds = (
         findings.class_means[column].to_numpy().reshape(len(names), -1) for column in ("mean", "sd")
     )
@@ -115,7 +107,7 @@ def _class_means(axes: Axes, findings: Findings) -> None:
 
 def _gini(axes: Axes, importance: pd.DataFrame, label: str) -> None:
     ranked = importance.sort_values("gini")
-    axes.barh(ranked["parameter"], ranked["gini"], height=0.62, color=OURS, alpha=0.85, label=label)
+    axes.barh(ranked["parameter"], ranked["gini"], height=0.62, color=ACCENT, alpha=0.85, label=label)
     axes.plot(ranked["paper"], ranked["parameter"], "|", ms=12, mew=1.8, color=INK, label="Paper")
     axes.set(title="(a) Gini importance", xlabel="Mean decrease Gini")
     axes.grid(axis="x")
@@ -126,7 +118,7 @@ def _fisher(axes: Axes, importance: pd.DataFrame) -> None:
     gini, fisher = importance["gini"], importance["fisher_score"]
     ends = np.array([gini.min(), gini.max()])
     axes.plot(ends, np.polyval(np.polyfit(gini, fisher, 1), ends), "--", color=GREY, lw=1)
-    axes.plot(gini, fisher, "o", ms=4.5, color=OURS)
+    axes.plot(gini, fisher, "o", ms=4.5, color=ACCENT)
     for name, x, y in zip(importance["parameter"], gini, fisher, strict=True):
         crowded = ((gini - x).between(0, 0.2 * np.ptp(ends), "right") & ((fisher - y).abs() < 120)).any()
         offset, side = ((-5, 0), "right") if crowded else ((5, 0), "left")

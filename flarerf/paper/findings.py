@@ -1,26 +1,25 @@
 """Job results turned into tidy tables, each with the paper's figures in columns named `paper...`."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from flarerf.evaluation.scores import class_scores
 from flarerf.paper import printed
-from flarerf.paper.beyond.bench import Bench, Trial
-from flarerf.paper.beyond.summary import Beyond, summarise_trials
-from flarerf.paper.experiments import BINARY_CLASSES, Study, reference_rows
+from flarerf.paper.extension_tables import Results, extension_tables
 from flarerf.paper.protocol import Job
+from flarerf.paper.study import Study
+from flarerf.solar.classes import BASE_FLUX
 
-EXPERIMENTS = {
+# The tests that give a confusion matrix, with their titles.
+SCORED = {
     "multiclass": "Four classes",
     "natural_ratio": "Natural class ratio",
     "unbalanced": "No undersampling",
     "binary": "B/C against M/X",
 }
 TSS_TOLERANCE = 0.02
-Outcomes = dict[Job, dict[str, Any]]
 
 
 @dataclass(frozen=True)
@@ -30,6 +29,7 @@ class Findings:
     study: Study
     class_means: pd.DataFrame  # Table 1
     correlations: pd.DataFrame  # Table 2
+    pearson: pd.DataFrame  # the correlations of section 2's text
     confusions: pd.DataFrame  # Tables 3 and 4, and section 5
     scores: pd.DataFrame
     sample_list: pd.DataFrame  # Table 5
@@ -38,7 +38,7 @@ class Findings:
     rfcv: pd.DataFrame
     tree: pd.DataFrame
     runs: dict[str, pd.DataFrame]  # by experiment, each job's confusion matrix
-    beyond: Beyond
+    beyond: dict[str, pd.DataFrame]  # by section, what the paper did not run
 
     @property
     def tss(self) -> pd.DataFrame:
@@ -49,39 +49,28 @@ class Findings:
         """How far the run is from the paper; None unless it used the authors' data."""
         return float(self.tss["difference"].abs().max()) if "difference" in self.scores else None
 
-    @property
-    def reference_size(self) -> int:
-        return len(reference_rows(self.study))
 
-    def classes(self, experiment: str) -> list[str]:
-        return _classes(self.study, experiment)
-
-
-def summarise(bench: Bench, outcomes: Outcomes, trials: dict[Trial, Any]) -> Findings:
+def summarise(study: Study, results: Results) -> Findings:
     """Average the jobs' results and set them beside the paper's."""
-    study = bench.study
-    runs = {experiment: _runs(study, outcomes, experiment) for experiment in EXPERIMENTS}
-    scores = _scores(study, runs)
-    forest = outcomes[Job("importance", 1, 1)]
-    starred = np.isin(np.arange(len(study.samples.y)), reference_rows(study)) & (study.samples.y == "C")
+    runs = {experiment: _runs(study, results, experiment) for experiment in SCORED}
+    scores, means = _scores(study, runs), _class_means(study)
+    forest = results[Job("importance", 1, 1)]
+    starred = np.isin(np.arange(len(study.samples.y)), study.reference_rows) & (study.samples.y == "C")
     return Findings(
         study=study,
-        class_means=_class_means(study),
+        class_means=means,
         correlations=_correlations(study),
+        pearson=_pearson(means),
         confusions=_confusions(study, runs),
         scores=scores,
         sample_list=study.samples.flares.assign(starred=starred),
         importance=_importance(study, forest["gini"]),
-        tuning=_tuning(_records(outcomes, "tuning")),
-        rfcv=_records(outcomes, "rfcv"),
+        tuning=_tuning(_records(results, "tuning")),
+        rfcv=_records(results, "rfcv"),
         tree=pd.DataFrame(forest["tree"]),
         runs=runs,
-        beyond=summarise_trials(bench, trials, scores),
+        beyond=extension_tables(study, results, scores),
     )
-
-
-def _classes(study: Study, experiment: str) -> list[str]:
-    return list(BINARY_CLASSES if experiment == "binary" else study.samples.y.categories)
 
 
 def _class_means(study: Study) -> pd.DataFrame:
@@ -96,25 +85,32 @@ def _class_means(study: Study) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=["parameter", "unit", "class", "mean", "sd", "paper", "paper_sd"])
 
 
+def _pearson(means: pd.DataFrame) -> pd.DataFrame:
+    """How each parameter's class means correlate with the classes' fluxes, for ours and for Table 1's."""
+    table = means.assign(flux=means["class"].map(BASE_FLUX))[["parameter", "flux", "mean", "paper"]]
+    r = table.groupby("parameter", sort=False).corr().xs("flux", level=1)
+    return pd.DataFrame({"r": r["mean"], "paper": r["paper"]}).reset_index()
+
+
 def _correlations(study: Study) -> pd.DataFrame:
     samples, paper = study.samples, printed.table2()
-    rho = samples.x.assign(**{"AR Class": samples.y.codes}).iloc[reference_rows(study)].corr("spearman")
+    rho = samples.x.assign(**{"AR Class": samples.y.codes}).iloc[study.reference_rows].corr("spearman")
     rows = [[a, b, rho.at[a, b], paper.at[a, b]] for a in rho.index for b in samples.x.columns]
     return pd.DataFrame(rows, columns=["row", "column", "rho", "paper"])
 
 
-def _runs(study: Study, outcomes: Outcomes, experiment: str) -> pd.DataFrame:
-    classes = _classes(study, experiment)
+def _runs(study: Study, results: Results, experiment: str) -> pd.DataFrame:
+    classes = study.classes(experiment)
     cells = [f"{observed}_as_{predicted}" for observed in classes for predicted in classes]
     rows = [
         [
             job.data_set,
             job.repeat,
             study.protocol.job_seed(job.experiment, job.data_set, job.repeat),
-            *np.ravel(outcome[experiment]),
+            *np.ravel(result[experiment]),
         ]
-        for job, outcome in outcomes.items()
-        if experiment in outcome
+        for job, result in results.items()
+        if experiment in result
     ]
     return pd.DataFrame(rows, columns=["data_set", "repeat", "seed", *cells])
 
@@ -122,8 +118,8 @@ def _runs(study: Study, outcomes: Outcomes, experiment: str) -> pd.DataFrame:
 def _confusions(study: Study, runs: dict[str, pd.DataFrame]) -> pd.DataFrame:
     rows = []
     for experiment, table in runs.items():
-        for predicted in _classes(study, experiment):
-            for observed in _classes(study, experiment):
+        for predicted in study.classes(experiment):
+            for observed in study.classes(experiment):
                 counts = table[f"{observed}_as_{predicted}"]
                 rows.append([experiment, predicted, observed, counts.mean(), counts.std()])
     paper = printed.confusions().rename(columns={"mean": "paper", "sd": "paper_sd"})
@@ -134,7 +130,7 @@ def _confusions(study: Study, runs: dict[str, pd.DataFrame]) -> pd.DataFrame:
 def _scores(study: Study, runs: dict[str, pd.DataFrame]) -> pd.DataFrame:
     rows = []
     for experiment, table in runs.items():
-        classes = _classes(study, experiment)
+        classes = study.classes(experiment)
         counts = table.filter(like="_as_").to_numpy().reshape(-1, len(classes), len(classes))
         # Repeats on one data set are not independent, so the standard error counts data sets.
         units = table["repeat" if experiment == "unbalanced" else "data_set"]
@@ -157,9 +153,9 @@ def _importance(study: Study, gini: list[float]) -> pd.DataFrame:
     return table.assign(paper=printed.table1()["gini"], fisher_score=printed.fisher_scores()).reset_index()
 
 
-def _records(outcomes: Outcomes, experiment: str) -> pd.DataFrame:
+def _records(results: Results, experiment: str) -> pd.DataFrame:
     """Stack the columns that each repeat of an experiment returned."""
-    repeats = {job.repeat: pd.DataFrame(out) for job, out in outcomes.items() if job.experiment == experiment}
+    repeats = {job.repeat: pd.DataFrame(own) for job, own in results.items() if job.experiment == experiment}
     return pd.concat(repeats, names=["repeat"]).reset_index("repeat").reset_index(drop=True)
 
 

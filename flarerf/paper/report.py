@@ -1,20 +1,19 @@
 """`report.html`: one page that needs no other file. Each section is a template of its own."""
 
-import base64
 from typing import Any
 
 import pandas as pd
 
 from flarerf.paper import printed
-from flarerf.paper.beyond import summary
-from flarerf.paper.beyond.bench import SCHEMES
-from flarerf.paper.beyond.trials import small_ntree
 from flarerf.paper.drawing import class_label
-from flarerf.paper.findings import EXPERIMENTS, TSS_TOLERANCE, Findings
-from flarerf.paper.protocol import FOLDS, FULL, MTRY
+from flarerf.paper.extension_tables import MODELS, PREDICTORS, SEARCHED
+from flarerf.paper.findings import SCORED, TSS_TOLERANCE, Findings
+from flarerf.paper.protocol import FOLDS, FULL, MTRY, PAPERS_R
 from flarerf.paper.results import versions
+from flarerf.paper.study import FOLD_KINDS
 from flarerf.reporting.pages import render_page
 from flarerf.solar.parameters import PARAMETERS
+from flarerf.solar.samples.rules import paper_corrections
 
 SECTIONS = {
     "summary": "The result",
@@ -36,41 +35,39 @@ _EXTENSIONS = ("extra_trees", "parameters", "history", "flare_index", "nested")
 
 def render_report(findings: Findings, pngs: dict[str, bytes]) -> str:
     """Fill the page with the findings and the figures' PNG images."""
-    samples, bench = findings.study.samples, findings.beyond.bench
+    study, samples = findings.study, findings.study.samples
+    errata = paper_corrections(errata=True).query("erratum")
     shared: dict[str, Any] = {
         "findings": findings,
+        "study": study,
         "samples": samples,
         "authors": samples.source == "authors",
-        "protocol": findings.study.protocol,
-        "images": {name: base64.b64encode(png).decode() for name, png in pngs.items()},
+        "protocol": study.protocol,
+        "images": pngs,
         "published": printed.scores(),
         "authors_table": printed.authors_table_source(),
+        "errata": errata.merge(printed.table5(), on=["start", "region"]),
         "meanings": {parameter.name: parameter.meaning for parameter in PARAMETERS},
         "versions": versions(),
         "matches": _matches(findings),
         "beyond": findings.beyond,
-        "small_ntree": small_ntree(bench),
         "SECTIONS": {
-            name: title for name, title in SECTIONS.items() if bench.extensions or name not in _EXTENSIONS
+            name: title for name, title in SECTIONS.items() if study.extensions or name not in _EXTENSIONS
         },
-        "SCHEMES": SCHEMES,
-        **{name: getattr(summary, name) for name in ("MODELS", "PREDICTORS", "REGRESSIONS", "SEARCHED")},
-        "EXPERIMENTS": EXPERIMENTS,
+        "FOLD_KINDS": FOLD_KINDS,
+        "MODELS": MODELS,
+        "PREDICTORS": PREDICTORS,
+        "SEARCHED": SEARCHED,
+        "SCORED": SCORED,
+        "PAPERS_R": PAPERS_R,
         "TSS_TOLERANCE": TSS_TOLERANCE,
         "STUDY": printed.STUDY,
         "FOLDS": FOLDS,
         "FULL": FULL,
         "MTRY": MTRY,
     }
-    filters: dict[str, Any] = {"fixed": fixed, "class_label": class_label, "where": _where, "by": _by}
+    filters: dict[str, Any] = {"class_label": class_label, "where": _where, "by": _by}
     return render_page("flarerf.paper", "report.html", filters, **shared)
-
-
-def fixed(value: float, digits: int = 3, sign: str = "-") -> str:
-    """A number with a true minus sign and no negative zero; a dash if it is undefined."""
-    if pd.isna(value):
-        return "\N{EN DASH}"
-    return f"{value:{sign}z.{digits}f}".replace("-", "\N{MINUS SIGN}")
 
 
 def _where(table: pd.DataFrame, **wanted: Any) -> list[dict[Any, Any]]:

@@ -1,6 +1,5 @@
 """The files of a run that programs read: `results.json` and the CSV tables."""
 
-import json
 import platform
 from dataclasses import asdict
 from importlib.metadata import version
@@ -8,11 +7,22 @@ from typing import Any
 
 import pandas as pd
 
+from flarerf._util.json import json_text
 from flarerf.paper import printed
-from flarerf.paper.findings import EXPERIMENTS, Findings
+from flarerf.paper.findings import SCORED, Findings
 from flarerf.paper.protocol import FOLDS, MTRY
 
 FORMAT_VERSION = 1
+_SCORE_TABLES = {"table3": ["multiclass"], "table4": ["binary"], "section5": ["natural_ratio", "unbalanced"]}
+# The file of each table of `Findings` that is written as it stands.
+_PLAIN_TABLES = {"table1": "class_means", "table2": "correlations", "table5": "sample_list"} | {
+    name: name for name in ("pearson", "importance", "tuning", "rfcv", "tree")
+}
+TABLES = [
+    *_PLAIN_TABLES,
+    *(f"{name}_{part}" for name in _SCORE_TABLES for part in ("scores", "confusion")),
+    *(f"runs_{experiment}" for experiment in SCORED),
+]
 
 
 def versions() -> dict[str, str]:
@@ -36,7 +46,7 @@ def results_json(findings: Findings) -> str:
     }
     if findings.largest_tss_difference is not None:
         results["largest_tss_difference"] = findings.largest_tss_difference
-    for experiment in EXPERIMENTS:
+    for experiment in SCORED:
         scores = findings.scores[findings.scores["experiment"] == experiment]
         confusion = findings.confusions[findings.confusions["experiment"] == experiment]
         results[experiment] = {
@@ -49,20 +59,15 @@ def results_json(findings: Findings) -> str:
     results["gini"] = findings.importance.set_index("parameter")["gini"].to_dict()
     results["rfcv_error"] = findings.rfcv.groupby("n_var")["error"].mean().to_dict()
     results["tuning"] = findings.tuning[["ntree", "mtry", "error"]].to_dict("records")
-    beyond = findings.beyond
-    for name, table in beyond.tables.items():
-        if name != "flare_index_predictions":
-            results[name] = table.astype(object).where(table.notna(), None).to_dict("records")
-    results["skipped"] = beyond.bench.skipped
-    return json.dumps(results, indent=2, allow_nan=False) + "\n"
+    results |= {name: table for name, table in findings.beyond.items() if name != "flare_index_predictions"}
+    return json_text(results | {"skipped": findings.study.skipped})
 
 
 def csv_tables(findings: Findings) -> dict[str, pd.DataFrame]:
     """Each table by file name. Its first column says whose data it describes."""
     others = printed.scores().query("study != @printed.STUDY")
-    tables = {"table1": findings.class_means, "table2": findings.correlations}
-    parts = {"table3": ["multiclass"], "table4": ["binary"], "section5": ["natural_ratio", "unbalanced"]}
-    for name, experiments in parts.items():
+    tables = {name: getattr(findings, field) for name, field in _PLAIN_TABLES.items()}
+    for name, experiments in _SCORE_TABLES.items():
         scores, confusions, studies = (
             table[table["experiment"].isin(experiments)]
             for table in (findings.scores, findings.confusions, others)
@@ -71,21 +76,13 @@ def csv_tables(findings: Findings) -> dict[str, pd.DataFrame]:
             column = rows[["score", "class", "value"]].rename(columns={"value": study})
             scores = scores.merge(column, how="left", on=["score", "class"])
         tables |= {f"{name}_scores": scores, f"{name}_confusion": confusions}
-    tables |= {
-        "table5": findings.sample_list,
-        "importance": findings.importance,
-        "tuning": findings.tuning,
-        "rfcv": findings.rfcv,
-        "tree": findings.tree,
-        **{f"runs_{experiment}": runs for experiment, runs in findings.runs.items()},
-        **findings.beyond.tables,
-    }
+    tables |= {f"runs_{experiment}": runs for experiment, runs in findings.runs.items()} | findings.beyond
     source = findings.study.samples.source
     return {name: table.assign(data=source)[["data", *table.columns]] for name, table in tables.items()}
 
 
-def _nested(table: pd.DataFrame, outer: str, inner: str, value: str) -> dict[str, dict[str, float | None]]:
-    nested: dict[str, dict[str, float | None]] = {}
+def _nested(table: pd.DataFrame, outer: str, inner: str, value: str) -> dict[str, dict[str, float]]:
+    nested: dict[str, dict[str, float]] = {}
     for first, second, number in table[[outer, inner, value]].itertuples(index=False):
-        nested.setdefault(first, {})[second] = None if pd.isna(number) else number
+        nested.setdefault(first, {})[second] = number
     return nested

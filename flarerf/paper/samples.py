@@ -15,13 +15,13 @@ from flarerf.paper import printed
 from flarerf.paper.protocol import FOLDS
 from flarerf.paper.simulated import simulate_parameters
 from flarerf.solar.classes import TYPED_SIZE
+from flarerf.solar.columns import columns_named, counts_regions
 from flarerf.solar.downloads import fetch
 from flarerf.solar.parameters import LORENTZ_NAMES, NAMES, SHARP_NAMES, SIGNED_NAMES
 from flarerf.tables import find_column, read_header, read_table, require_column
 
 LETTERS = "BCMX"
 CLASS_COLUMNS = ("Flare Class", "goes_class", "label", "class")  # the first also finds `flare_class`
-OPTIONAL_COLUMNS = {"start": ("start",), "region": ("AR", "region", "NOAA_AR")}
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,20 +64,20 @@ def read_samples(path: str | os.PathLike[str]) -> Samples:
     """Read a table in the authors' layout, or one from `flarerf build`."""
     header = read_header(path)
     try:
-        columns = {name: find_column(header, *spellings) for name, spellings in OPTIONAL_COLUMNS.items()}
-        columns["goes_class"] = require_column(header, *CLASS_COLUMNS)
+        start, goes_class = find_column(header, "start", "start_time"), require_column(header, *CLASS_COLUMNS)
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
-    described = {own: name for name, own in columns.items() if own}
+    # NOAA_ARS lists all the regions of a patch, so a column of the sample's own region is preferred.
+    regions = sorted(columns_named(header, "region"), key=lambda name: name.lower().endswith("ars"))
+    dates = [start] if start else []
     # The Lorentz parameters come from a series of their own, which a table may do without.
     names = list(NAMES if find_column(header, *LORENTZ_NAMES) else SHARP_NAMES)
     table = read_table(
-        path,
-        columns=[*described, *names],
-        numbers=names,
-        dates=[own for own, name in described.items() if name == "start"],
-        text=[own for own, name in described.items() if name == "goes_class"],
-    ).rename(columns=described)
+        path, columns=[*dates, *regions, goes_class, *names], numbers=names, dates=dates, text=[goes_class]
+    )
+    region = next((name for name in regions if not counts_regions(table[name])), None)
+    described = {"start": start, "region": region, "goes_class": goes_class}
+    flares = pd.DataFrame({name: table[own] for name, own in described.items() if own})
 
     x = table[names].astype(float)
     _require_finite(x, path)
@@ -85,8 +85,8 @@ def read_samples(path: str | os.PathLike[str]) -> Samples:
     name, sha256 = Path(path).name, hashlib.sha256(Path(path).read_bytes()).hexdigest()
     if sha256 == printed.authors_table_source()["sha256"]:
         return _with_table5("authors", name, sha256, x)
-    y = _classes(table["goes_class"], path)
-    return Samples("user", name, sha256, x, y, table.drop(columns=names), path=Path(path))
+    y = _classes(flares["goes_class"], path)
+    return Samples("user", name, sha256, x, y, flares, path=Path(path))
 
 
 def _with_table5(source: Literal["authors", "simulated"], name: str, sha256: str, x: pd.DataFrame) -> Samples:

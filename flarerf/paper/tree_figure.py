@@ -7,8 +7,9 @@ from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 
-from flarerf.paper.drawing import CLASS_COLOURS, CLASS_MARKERS, GREY, new_figure
+from flarerf.paper.drawing import CLASS_COLOURS, CLASS_MARKERS, new_figure
 from flarerf.paper.findings import Findings
+from flarerf.reporting.plots import GREY
 
 DETAILED_LEVELS = 4
 Nodes = dict[Any, dict[Any, Any]]
@@ -19,7 +20,7 @@ def tree_figure(findings: Findings) -> Figure:
     """The top of the tree with its questions and class mixes, over an outline of the whole."""
     figure = new_figure(findings.study.samples, 7.4)
     top, whole = figure.subplots(2, height_ratios=[3, 2])
-    nodes, classes = findings.tree.set_index("node").to_dict("index"), findings.classes("multiclass")
+    nodes, classes = findings.tree.set_index("node").to_dict("index"), findings.study.classes()
 
     places = _draw_branches(top, nodes, DETAILED_LEVELS)
     for number, (x, depth) in places.items():

@@ -1,15 +1,19 @@
+import json
 import shutil
-from dataclasses import replace
+from dataclasses import astuple, replace
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 
 from flarerf.errors import InputError
+from flarerf.paper.experiments import list_jobs
 from flarerf.paper.protocol import FULL, Protocol
 from flarerf.paper.results import results_json
 from flarerf.paper.run import run_experiments
 from flarerf.paper.samples import authors_samples, simulated_samples
+from flarerf.paper.study import Study
 
 SMALL = Protocol(ntree=4, data_sets=2).with_repeats(1)
 # Rscript validation/paper.R flaringar_original_data.csv tests/recorded/paper ntree=20
@@ -26,16 +30,22 @@ def findings(samples):
     return run_experiments(samples, SMALL, workers=1)
 
 
-def test_the_default_jobs_are_among_the_full_runs_and_no_two_share_a_seed():
-    assert set(Protocol().jobs()) < set(FULL.jobs())
-    names = {(job.experiment, job.data_set, repeat) for job in FULL.jobs() for repeat in (0, job.repeat)}
-    seeds = {replace(FULL, seed=seed).job_seed(*name) for name in list(names)[:500] for seed in (1, 2)}
-    assert len(seeds) == 1000
-    assert len({FULL.job_seed(*name) for name in names}) == len(names)
+def test_the_default_jobs_are_among_the_full_runs_and_no_two_share_a_seed(samples):
+    default, full = (list_jobs(Study(samples, protocol, extensions=True)) for protocol in (Protocol(), FULL))
+    assert set(default) < set(full)
+    runs = [
+        *map(astuple, full),
+        *((name, at + 1, 0) for name in ("multiclass", "binary") for at in range(100)),
+    ]
+    assert len({protocol.job_seed(*run) for run in runs for protocol in (FULL, Protocol(seed=2))}) == 2 * len(
+        runs
+    )
     assert FULL.job_seed("binary", 17, 3) == 12_017_003
 
 
-@pytest.mark.parametrize("setting", [{"seed": -1}, {"repeats": 1000}, {"data_sets": 0}, {"ntree": 2.5}])
+@pytest.mark.parametrize(
+    "setting", [{"seed": -1}, {"repeats": 1000}, {"data_sets": 0}, {"ntree": 2.5}, {"r_version": "3.3"}]
+)
 def test_a_bad_setting_is_named(setting):
     with pytest.raises(InputError, match=next(iter(setting))):
         Protocol(**setting)
@@ -78,12 +88,23 @@ def test_a_version_1_checkpoint_is_resumed_whole(samples, findings, tmp_path, mo
     assert results_json(run_experiments(samples, SMALL, checkpoints=folder)) == results_json(findings)
 
 
+def test_results_from_before_the_midpoint_fix_are_not_resumed_where_it_applies(samples, tmp_path, capsys):
+    samples = replace(samples, x=samples.x.assign(EPSZ=np.resize([9.1, np.nextafter(9.1, 10)], 845)))
+    run_experiments(samples, SMALL, checkpoints=tmp_path)
+    (path,) = tmp_path.iterdir()
+    header, *lines = path.read_text().split("\n")
+    path.write_text("\n".join([header, *(json.dumps(json.loads(line)[:2]) for line in lines)]))
+    run_experiments(samples, SMALL, checkpoints=tmp_path, progress=True)
+    assert "0 of 12 jobs resumed" in capsys.readouterr().err
+
+
 def test_the_authors_data_gives_tables_1_and_2(outside_data):
     findings = run_experiments(authors_samples(), SMALL)
     means, rho = findings.class_means, findings.correlations
     assert ((means["mean"] - means["paper"]).abs() <= 0.05).all()
     differing = rho[(rho["rho"] - rho["paper"]).abs() > 0.005]
     assert differing[["row", "column"]].to_numpy().tolist() == [["TOTFZ", "MEANPOT"]]
+    assert findings.pearson["r"].abs().agg(["min", "max"]).round(2).tolist() == [0.78, 0.98]
 
 
 def test_jobs_give_the_confusion_matrices_that_r_recorded(outside_data):

@@ -9,6 +9,7 @@ import pytest
 from typer.testing import CliRunner
 
 from flarerf.cli import app
+from flarerf.errors import InputError
 from flarerf.paper.protocol import Protocol
 from flarerf.paper.results import results_json
 from flarerf.paper.run import draw_figures, run_experiments
@@ -43,6 +44,7 @@ def test_the_authors_data_gives_a_whole_report_beside_the_paper(outside_data, tm
     assert re.search(rf"{tss} .* 0\.669", terminal)
     for text in [tss, "0.669", "Bloomfield", "181 of Table 2's", *(f"Table {n}" for n in range(1, 6))]:
         assert text in page
+    assert page.split('id="errata"')[1].split("</table>")[0].count("<th>2011-") == 9
     grouped = {row["class"]: row for row in results["grouped"] if row["experiment"] == "multiclass"}
     assert grouped["B"]["random_folds"] == results["multiclass"]["tss"]["B"]
     assert f"{grouped['B']['tss']:.3f}" in page
@@ -93,6 +95,7 @@ def test_a_users_table_may_lack_classes_and_its_text_stays_text(tmp_path):
 
 def test_the_extensions_add_their_sections_and_change_no_other_figure(outside_data, tmp_path):
     _, plain, _ = reproduce(tmp_path, "--data-sets", "1")
+    files = {path.name for path in tmp_path.glob("*/*")}
     terminal, results, page = reproduce(tmp_path, "--data-sets", "1", "--extensions")
     assert "resumed" in terminal and "Best model" in terminal
     assert {name: results[name] for name in plain} == plain
@@ -101,6 +104,38 @@ def test_the_extensions_add_their_sections_and_change_no_other_figure(outside_da
         assert len(pd.read_csv(tmp_path / f"tables/{name}.csv")) == len(results[name]) > 0
     best = [row["tss"] for row in results["nested"] if (row["model"], row["class"]) == ("nested", "mean")]
     assert len(best) == 4 and min(best) > 0.3
+    for name in ("extra_trees", "history", "flare_index", "nested"):
+        gains = [row for row in results[name] if row["gain"] and row.get("class", "mean") == "mean"]
+        assert gains and all(row["gain_low"] < row["gain"] < row["gain_high"] for row in gains)
+
+    (tmp_path / "tables/mine.csv").touch()
+    reproduce(tmp_path, "--data-sets", "1")
+    assert {path.name for path in tmp_path.glob("*/*")} == files | {"mine.csv"}
+
+
+def test_a_failed_rerun_leaves_the_earlier_run_whole(no_real_data, tmp_path, monkeypatch):
+    def files():
+        return {
+            path: path.read_bytes()
+            for path in tmp_path.rglob("*")
+            if path.is_file() and path.suffix != ".jsonl"
+        }
+
+    reproduce(tmp_path)
+    before = files()
+    monkeypatch.setattr("flarerf.paper.run.render_report", lambda *_: 1 / 0)
+    with pytest.raises(ZeroDivisionError):
+        reproduce(tmp_path, "--seed", "2")
+    assert files() == before
+
+
+@pytest.mark.parametrize("locked", [".", "figures", "checkpoints"])
+def test_a_read_only_folder_is_refused_before_any_job(no_real_data, tmp_path, monkeypatch, locked):
+    (tmp_path / "out" / locked).mkdir(parents=True)
+    (tmp_path / "out" / locked).chmod(0o555)
+    monkeypatch.setattr("flarerf.paper.run.run_job", lambda *_: pytest.fail("a job ran"))
+    with pytest.raises(InputError, match="read-only"):
+        reproduce(tmp_path / "out")
 
 
 def test_extensions_without_regions_say_what_they_skipped(no_real_data, tmp_path):

@@ -54,6 +54,15 @@ def test_a_users_numbers_are_read_exactly_and_signs_are_dropped(table, tmp_path,
     pd.testing.assert_frame_equal(samples.x, table[list(NAMES)], check_exact=True)
 
 
+@pytest.mark.parametrize("name", ["NOAA", "NOAA_num", "noaa_active_region", "NOAA_ARS"])
+def test_the_regions_are_found_under_their_usual_names(table, tmp_path, name):
+    assert set(read(table.rename(columns={"AR": name}), tmp_path).flares["region"]) == {11158}
+
+
+def test_jsocs_count_of_regions_is_not_taken_for_a_region(table, tmp_path):
+    assert "region" not in read(table.drop(columns="AR").assign(NOAA_NUM=1), tmp_path).flares
+
+
 def test_a_built_table_is_read_even_without_the_lorentz_parameters(table, tmp_path):
     built = table.drop(columns=["Flare Date", *LORENTZ_NAMES]).assign(start=pd.Timestamp("2020-01-02 03:04"))
     built = built.rename(columns={"Flare Class": "flare_class", "AR": "region"})
