@@ -8,8 +8,9 @@
 
 suppressPackageStartupMessages({
   library(randomForest)
-  library(caret)
-  library(e1071)
+  # An R too old for today's packages can be handed their functions instead, as test_paper.py does.
+  if (!exists("createFolds")) library(caret)
+  if (!exists("tune")) library(e1071)
 })
 
 arguments <- commandArgs(trailingOnly = TRUE)
@@ -33,7 +34,7 @@ job_seed <- function(experiment, data_set, run) {
   as.integer((1e7 * settings$seed + 1e6 * number + 1e3 * data_set + run) %% (2^31 - 1))
 }
 
-# All rows, in table order, but with `class` drawn down to the size of the largest other class.
+# All rows, in table order, but with `class` undersampled to the size of the largest other class.
 undersample <- function(labels, class, experiment, data_set) {
   set.seed(job_seed(experiment, data_set, 0))
   pool <- which(labels == class)
@@ -41,7 +42,7 @@ undersample <- function(labels, class, experiment, data_set) {
   sort(c(which(labels != class), pool[sample.int(length(pool), size)]))
 }
 
-# One ten-fold run on `rows`. The `extra` rows are dealt out to the test folds and never trained on.
+# One ten-fold run on `rows`. The `extra` rows are spread over the test folds and never trained on.
 cross_validate <- function(labels, rows, extra = integer()) {
   folds <- createFolds(labels[rows], k = 10)
   extra <- extra[sample.int(length(extra))]

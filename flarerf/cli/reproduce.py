@@ -30,8 +30,9 @@ def reproduce(
     ] = None,
     ntree: Annotated[int, typer.Option(help="Trees per forest.")] = 1000,
     r_version: Annotated[
-        str, typer.Option(help="The randomForest to follow. The paper used 4.6-12, and R's rounding sampler.")
-    ] = "4.7-1.2",
+        str,
+        typer.Option(help="The randomForest to equal: 4.7, or the paper's 4.6-12 with the sampler of its R."),
+    ] = "4.7",
     threads: Annotated[int | None, typer.Option(min=1, help="Jobs at once; by default one per core.")] = None,
     scheduler: Annotated[
         str | None, typer.Option(metavar="ADDRESS", help="Run the jobs on this Dask scheduler's workers.")

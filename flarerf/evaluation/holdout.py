@@ -10,18 +10,24 @@ from flarerf.errors import InputError
 from flarerf.evaluation.folds import Rows
 from flarerf.forest.fit import random_forest
 from flarerf.forest.model import Forest
-from flarerf.forest.per_class import per_label
+from flarerf.forest.per_class import per_label, require_plain_order
 from flarerf.forest.predictors import Predictors, as_predictors
 from flarerf.forest.response import Response, encode_response
+from flarerf.forest.training_data import require_one_per_row, training_data
 
 Splits = list[tuple[Rows, Rows]]  # the training and the test rows of each fold
 
 
-def encode_table(x: Any, y: Any, task: str | None = None) -> tuple[Predictors, Response]:
+def encode_table(
+    x: Any, y: Any, task: str | None = None, *, data: Any = None, na_action: str = "fail"
+) -> tuple[Predictors, Response]:
     """Check and encode once, so that all folds share their factor levels and classes."""
-    table, response = as_predictors(x), encode_response(y, task)
-    if len(response) != len(table):
-        raise InputError(f"y has {len(response)} values, but x has {len(table)} rows")
+    if isinstance(x, str) or data is not None:
+        used = training_data(x, y, data=data, subset=None, na_action="fail", task=task)
+        x, y = used.x, used.y
+    # Each fold fills missing values from its own training rows.
+    table, response = as_predictors(x, allow_missing=na_action == "roughfix"), encode_response(y, task)
+    require_one_per_row("y", response, "x", len(table))
     return table, response
 
 
@@ -43,13 +49,15 @@ def fit_rows(x: Predictors, y: Response, rows: Any, **options: Any) -> Forest | 
     strata, part_strata = y, part
     if options.get("strata") is not None:
         strata = encode_response(options["strata"], "classification", "strata")
-        _require_one_per_row("strata", (len(strata),), len(y))
+        require_one_per_row("strata", strata, "x", len(y))
         options["strata"] = part_strata = strata.take_rows(rows).without_empty_classes()
     if options.get("weights") is not None:
-        _require_one_per_row("weights", np.shape(options["weights"]), len(y))
+        if np.shape(options["weights"]) != (len(y),):
+            raise InputError(f"weights must have {len(y)} values, one per row")
         options["weights"] = np.asarray(options["weights"])[rows]
     for name, whole, kept in [("classwt", y, part), ("cutoff", y, part), ("sampsize", strata, part_strata)]:
         if name in options:
+            require_plain_order(name, options[name], whole)
             options[name] = _for_kept_labels(name, options[name], whole.classes, kept.classes)
     return random_forest(x.take_rows(rows), part, **options)
 
@@ -83,8 +91,12 @@ def gather(y: Response, folds: Splits, predictions: Iterable[NDArray[Any]]) -> N
 
 
 def coded_like(y: Response, predicted: Any) -> NDArray[Any]:
-    """A forest's answers in the codes of `y`, of whose classes the forest may have seen only some."""
-    return predicted if y.classes is None else y.classes.get_indexer(predicted.categories)[predicted.codes]
+    """A forest's predictions in the codes of `y`, of whose classes the forest may have seen only some."""
+    if y.classes is None:
+        return predicted
+    if len(predicted.categories) == len(y.classes):
+        return predicted.codes
+    return y.classes.get_indexer(predicted.categories)[predicted.codes]
 
 
 def _for_kept_labels(name: str, value: Any, labels: Any, kept: Any) -> Any:
@@ -93,8 +105,3 @@ def _for_kept_labels(name: str, value: Any, labels: Any, kept: Any) -> Any:
     # A mapping is passed on, because a list is refused where R could order the labels in two ways.
     by_label = dict(zip(labels, per_label(name, value, labels), strict=True))
     return {label: by_label[label] for label in kept}
-
-
-def _require_one_per_row(name: str, shape: tuple[int, ...], rows: int) -> None:
-    if shape != (rows,):
-        raise InputError(f"{name} must have {rows} values, one per row")

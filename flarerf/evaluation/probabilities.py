@@ -1,4 +1,4 @@
-"""Scores of forecast chances: are they sharp, do they rank the rows, and do they mean what they say?"""
+"""Scores of forecast probabilities: are they sharp, do they rank the rows, and do they mean what they say?"""
 
 from typing import TYPE_CHECKING, Any
 
@@ -33,7 +33,7 @@ def skill(error: Any, reference: Any) -> Floats:
 
 
 def roc_area(events: ArrayLike, chances: ArrayLike) -> float:
-    """How often an event's chance is above a non-event's, with ties as half. NaN unless both occur."""
+    """How often an event has a higher probability than a non-event, ties as half. NaN unless both occur."""
     happened, forecast = _checked(events, chances)
     return float(ranked_areas(happened[:, None], ranks_of(forecast)[:, None])[0])
 
@@ -67,7 +67,7 @@ def roc_placements(events: NDArray[np.bool_], probabilities: Floats) -> Floats:
 
 
 def reliability(events: ArrayLike, chances: ArrayLike, *, bins: int = 10) -> pd.DataFrame:
-    """For each equal step of chance that has rows: their mean `chance`, observed `frequency` and number."""
+    """For each equal step of probability with rows: their mean `chance`, observed `frequency` and number."""
     happened, forecast = _checked(events, chances)
     edges = np.linspace(0, 1, whole_number("bins", bins, highest=1000) + 1)
     table = pd.DataFrame({"chance": forecast, "frequency": happened})
@@ -86,7 +86,7 @@ def plot_reliability(
         ax.plot([0, 1], [0, 1], color="0.6", linewidth=1)
     (line,) = ax.plot(table["chance"], table["frequency"], **{"linewidth": 1, **look})
     ax.scatter(table["chance"], table["frequency"], 5 * table["rows"] ** 0.4, color=line.get_color())
-    ax.set(xlabel="Forecast chance", ylabel="Observed frequency")
+    ax.set(xlabel="Forecast probability", ylabel="Observed frequency")
     return ax
 
 

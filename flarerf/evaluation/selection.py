@@ -14,6 +14,7 @@ from flarerf.errors import InputError
 from flarerf.evaluation.folds import rows_by_code
 from flarerf.evaluation.groups import group_folds
 from flarerf.evaluation.holdout import coded_like, encode_table, fit_rows, refuse_options
+from flarerf.forest.model import Forest
 from flarerf.forest.response import Response
 from flarerf.r.arithmetic import r_mean
 from flarerf.r.stream import RRandom, as_stream
@@ -55,9 +56,9 @@ def rfcv(
         scale: "log" keeps the share `step` of the columns each time; "step" adds the negative `step`.
         mtry: A function from a number of columns to the `mtry` for it.
         recursive: Rank the columns again at every step. R's own option keeps the wrong ones.
-        options: For `random_forest`.
+        options: For `random_forest`. With `version="4.6-12"`, the columns are ranked as in that release too.
     """
-    table, response = encode_table(x, y, task)
+    table, response = encode_table(x, y, task, na_action=options.get("na_action", "fail"))
     refuse_options(options, "xtest", "ytest", "importance", "keep_forest")
     if not callable(mtry):
         raise InputError(f"mtry must be a function of the number of columns, such as lambda p: {mtry!r}")
@@ -95,7 +96,7 @@ def rfcv(
             elif forest.test:
                 answers[count][test] = coded_like(response, forest.test.predicted)
             if forest and ranks:
-                ranked = ranked[np.argsort(-forest.importance(type=1).to_numpy()[:, 0], kind="stable")]
+                ranked = ranked[_ranking(forest)]
             columns[count].append(names[ranked].tolist())
 
     index = pd.Index(counts, name="n_var")
@@ -106,6 +107,14 @@ def rfcv(
     if isinstance(x, pd.DataFrame):
         predicted.index = x.index
     return Selection(counts, errors, predicted, columns, fold_of)
+
+
+def _ranking(forest: Forest) -> NDArray[np.intp]:
+    """The columns from most to least important."""
+    # Release 4.6-12 takes the first unscaled measure, which in classification is the first class's alone.
+    old = forest.options.version == "4.6-12"
+    importance = forest.importance(scale=False) if old else forest.importance(type=1)
+    return np.argsort(-importance.to_numpy()[:, 0], kind="stable")
 
 
 def _column_counts(columns: int, scale: str, step: float) -> list[int]:

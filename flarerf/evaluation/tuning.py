@@ -36,8 +36,9 @@ class Tuning:
 
 def tune(
     x: Any,
-    y: Any,
+    y: Any = None,
     *,
+    data: Any = None,
     ranges: Mapping[str, Any] | None = None,
     cross: int = 10,
     groups: Any = None,
@@ -49,13 +50,14 @@ def tune(
     """Cross-validate each combination of the options given as lists, and fit the best on all rows.
 
     Args:
+        x: A table, or a formula for the table `data`.
         ranges: Options and the values to try, as in R. Needed for options whose values are lists themselves.
         cross: The number of folds, which all combinations share.
         groups: A label per row, such as its region. The folds are then `group_folds`, which R lacks.
         best_model: Whether to make that last fit.
         options: For `random_forest`. Lists are searched, the first option varying fastest.
     """
-    table, response = encode_table(x, y, task)
+    table, response = encode_table(x, y, task, data=data, na_action=options.get("na_action", "fail"))
     grid, fixed = _split_options(ranges or {}, options)
     refuse_options(grid | fixed, "xtest", "ytest", "keep_forest", "seed", "task")
     cross = whole_number("cross", cross, lowest=2, highest=max(2, len(table)))
@@ -70,8 +72,8 @@ def tune(
     ]
 
     def fold_error(setting: dict[str, Any], train: NDArray[Any], test: NDArray[Any]) -> float:
-        answers = predict_rows(table, response, train, test, seed=stream, **setting, **fixed)
-        return _error(response.take_rows(test), answers)
+        predicted = predict_rows(table, response, train, test, seed=stream, **setting, **fixed)
+        return _error(response.take_rows(test), predicted)
 
     errors = [[fold_error(setting, *fold) for fold in folds] for setting in settings]
     means = [r_mean(values) for values in errors]
@@ -115,7 +117,7 @@ def _draw_folds(rows: int, cross: int, stream: RRandom) -> list[tuple[NDArray[An
     return [(shuffled[bins != at], np.sort(shuffled[bins == at])) for at in range(cross)]
 
 
-def _error(y: Response, answers: NDArray[Any]) -> float:
+def _error(y: Response, predicted: NDArray[Any]) -> float:
     if y.classes is None:
-        return r_sum((answers - y.values) ** 2) / len(y)
-    return 1 - np.count_nonzero(answers == y.values) / len(y)
+        return r_sum((predicted - y.values) ** 2) / len(y)
+    return 1 - np.count_nonzero(predicted == y.values) / len(y)

@@ -17,7 +17,7 @@ from flarerf.paper.samples import Samples
 from flarerf.solar.catalogues.catalogue import Catalogue
 from flarerf.solar.catalogues.formats import XRS_REPORT, full_region
 from flarerf.solar.catalogues.sources import SAMPLE_SOURCES, load_catalogue
-from flarerf.solar.classes import flux_of
+from flarerf.solar.classes import BASE_FLUX
 from flarerf.solar.columns import solar_column
 from flarerf.solar.samples.daily import HISTORY_COLUMNS, class_ranks, label_records
 from flarerf.tables import read_header, read_table
@@ -78,8 +78,10 @@ def _index_with_own_flare(
     If the catalogue lists that flare under another region or none, it is added. If it cannot be found by its
     start, the index is at least its size.
     """
-    typed = samples.flares["goes_class"].astype(str).str.upper().str.replace(" ", "").str.replace(",", ".")
-    own = np.array([flux_of(name if name[1:] else f"{name}1") for name in typed]) / flux_of("C1")
+    # The authors' table leaves out the point, as in X54 for X5.4. For a true X17, that still gives a minimum.
+    typed = samples.flares["goes_class"].astype(str).str[1:].str.strip().str.replace(",", ".")
+    size: pd.Series = typed.replace("", "1").astype(float) / np.where(typed.str.fullmatch(r"\d\d+"), 10, 1)
+    own = size.to_numpy() * [BASE_FLUX[letter] / BASE_FLUX["C"] for letter in samples.y]
     index = labelled["flare_index"].to_numpy(float)
     if "start" not in samples.flares:
         return np.maximum(index, own).round(6)
@@ -87,8 +89,9 @@ def _index_with_own_flare(
     listed = pd.MultiIndex.from_arrays([start, regions]).isin(
         list(zip(flares["start"], flares["region"], strict=True))
     )
-    elsewhere = start.isin(flares["start"]).to_numpy()
-    return np.select([listed, elsewhere], [index, index + own], np.maximum(index, own)).round(6)
+    elsewhere = start.map(flares.groupby("start")["flux"].max()).to_numpy(float) / BASE_FLUX["C"]
+    counted = np.where(np.isnan(elsewhere), np.maximum(index, own), index + elsewhere)
+    return np.where(listed, index, counted).round(6)
 
 
 def _records(samples: Samples) -> pd.DataFrame:

@@ -9,7 +9,7 @@ from flarerf.r.stream import RRandom
 FOLDS = 10
 MTRY = 6
 TUNED_MTRY = (2, 3, 6, 9)
-CURRENT_R, PAPERS_R = "4.7-1.2", "4.6-12"  # versions of the randomForest package
+CURRENT_R, PAPERS_R = "4.7", "4.6-12"  # releases of the randomForest package
 
 # These numbers enter the job seeds, so they never change.
 EXPERIMENT_NUMBERS = {"multiclass": 1, "binary": 2, "unbalanced": 3, "importance": 4, "tuning": 5, "rfcv": 6}

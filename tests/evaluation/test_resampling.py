@@ -56,6 +56,22 @@ def test_a_fold_that_lacks_a_class_still_scores_every_row(options):
     assert 1 / 40 <= fr.tune(X, y, ntree=[30], seed=1, **options).best_performance < 0.3
 
 
+@pytest.mark.parametrize("function", [fr.rfcv, fr.tune])
+def test_labels_that_r_sorts_another_way_need_their_options_by_label(function):
+    y = np.array(["Rare", *np.where(Y[1:] == "up", "control", "T2D")])
+    with pytest.raises(fr.InputError, match="cannot go by position"):
+        function(X, y, ntree=5, cutoff=[0.2, 0.2, 0.6], seed=1)
+    result = function(X, y, ntree=300, cutoff={"control": 0.001, "T2D": 0.9, "Rare": 0.05}, seed=1)
+    predicted = result.predicted[4] if function is fr.rfcv else result.best_model.predicted
+    assert (predicted == "control").mean() > 0.8
+
+
+def test_each_fold_can_fill_its_missing_values():
+    x = X.assign(a=X["a"].where(X["a"] < 1))
+    assert fr.rfcv(x, Y, ntree=30, na_action="roughfix", seed=1).error_cv[4] < 0.3
+    assert fr.tune(x, Y, ntree=[30], na_action="roughfix", seed=1).best_performance < 0.3
+
+
 def test_a_fold_left_with_one_class_predicts_it():
     y = ["rare"] + ["common"] * 39
     assert fr.rfcv(X, y, ntree=5, seed=1).predicted.loc[0].tolist() == ["common"] * 3

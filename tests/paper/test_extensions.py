@@ -68,13 +68,19 @@ def test_a_samples_own_flare_counts_once_in_its_flare_index(catalogue):
     assert 220 <= index["2011-02-15 01:44"] < 2 * 220  # It has this X2.2 right.
 
 
-def test_without_start_times_the_flare_index_is_at_least_the_samples_class(catalogue, tmp_path):
+@pytest.mark.parametrize(("typed", "expected"), [("X", 100), ("X31", 310), ("x 3,1", 310), ("X3.", 300)])
+def test_without_start_times_the_flare_index_is_at_least_the_samples_class(
+    catalogue, tmp_path, typed, expected
+):
     samples = simulated_samples()
-    table = samples.x.assign(label=samples.y, NOAA=samples.flares["region"])
-    table.assign(timestamp=samples.flares["start"].dt.date).to_csv(tmp_path / "own.csv")
-    assert (
-        history_from(read_samples(tmp_path / "own.csv"), catalogue).flare_index[samples.y == "X"].min() == 100
+    flares, row = samples.flares, 20
+    assert flares["start"][row] == pd.Timestamp("2014-10-24 21:07")
+    table = samples.x.assign(
+        label=flares["goes_class"], NOAA=flares["region"], timestamp=flares["start"].dt.date
     )
+    table.loc[row, "label"] = typed
+    table.to_csv(tmp_path / "own.csv")
+    assert history_from(read_samples(tmp_path / "own.csv"), catalogue).flare_index[row] == expected
 
 
 def test_samples_that_share_a_region_of_a_patch_are_one_group(study):
