@@ -24,7 +24,7 @@ def assert_same_as_r(samples, protocol, folder):
         "AR": samples.flares["region"],
     }
     pd.DataFrame(described).join(samples.x.map(float.hex)).to_csv(folder / "samples.csv", index=False)
-    settings = [f"{name}={value}" for name, value in asdict(protocol).items()]
+    settings = [f"{name}={value}" for name, value in asdict(protocol).items() if name != "r_version"]
     subprocess.run(["Rscript", SCRIPT, folder / "samples.csv", folder / "r", *settings], check=True)
 
     findings = run_experiments(samples, protocol)
