@@ -2,18 +2,20 @@
 
 import numbers
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from flarerf._util.checks import MAX_INTEGER, thread_count, whole_number
+from flarerf._util.checks import MAX_INTEGER, one_of, thread_count, whole_number
 from flarerf.errors import InputError
 from flarerf.evaluation.folds import create_folds
+from flarerf.forest.columns import named_table
 from flarerf.forest.fit import random_forest
-from flarerf.forest.predictors import Predictors
+from flarerf.forest.model import first_winners
+from flarerf.forest.predictors import Predictors, as_predictors
 from flarerf.forest.response import Response, encode_response
 from flarerf.r.stream import RRandom, as_stream
 
@@ -54,11 +56,14 @@ class _Estimator(BaseEstimator):
     importance: bool = False
     splits: str = "best"
     streams: str = "single"
+    na_action: str = "fail"
+    version: str = "4.7"
     random_state: Seed = None
     n_jobs: int | None = -1
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Grow `forest_`. `sample_weight` is each row's chance of being drawn, as R's `weights`."""
+        one_of("na_action", self.na_action, ["fail", "roughfix"])
         x = self._table(X, y=y, reset=True)
         if not _is_categorical(y):
             y = check_array(column_or_1d(y, warn=True), ensure_2d=False, dtype=None, input_name="y")
@@ -70,8 +75,9 @@ class _Estimator(BaseEstimator):
         options = self.get_params()
         del options["n_jobs"]
         seed = _seed(options.pop("random_state"))
+        response, table = self._response(y), as_predictors(x, allow_missing=self.na_action == "roughfix")
         self.forest_ = random_forest(
-            x, self._response(y), weights=sample_weight, seed=seed, threads=self._threads(), **options
+            table, response, weights=sample_weight, seed=seed, threads=self._threads(), **options
         )
         return self
 
@@ -90,20 +96,27 @@ class _Estimator(BaseEstimator):
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "forest_")
 
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = self.na_action == "roughfix"
+        return tags
+
     def _response(self, y: Any) -> Response:
         raise NotImplementedError
 
     def _table(self, X: Any, y: Any = "no_validation", *, reset: bool) -> Any:
-        """A DataFrame stays one, as its text and categorical columns are factors."""
-        table = X if isinstance(X, pd.DataFrame) else check_array(X, estimator=self, input_name="X")
-        validate_data(self, X, y, reset=reset, skip_check_array=True)
+        """A table with names becomes a DataFrame, as its text and categorical columns are factors."""
+        if (table := named_table(X, "X")) is None:
+            finite = "allow-nan" if self.na_action == "roughfix" else True
+            table = check_array(X, estimator=self, input_name="X", ensure_all_finite=finite)
+        validate_data(self, table, y, reset=reset, skip_check_array=True)
         return table
 
     def _new_rows(self, X: Any) -> Predictors:
         check_is_fitted(self)
         table, schema = self._table(X, reset=False), self.forest_.schema
         # scikit-learn has compared the names; those that are not text go by position.
-        if isinstance(table, pd.DataFrame):
+        if isinstance(table, pd.DataFrame) and not table.columns.equals(schema.names):
             table = table.set_axis(schema.names, axis="columns")
         return Predictors(schema.encode(table, "X"), schema)
 
@@ -131,8 +144,9 @@ class RandomForestClassifier(ClassifierMixin, _Estimator):
 
     def predict(self, X: Any) -> NDArray[Any]:
         """The class with the most votes for its cutoff. A tie goes to the first in `classes_`."""
-        shares = self.predict_proba(X)
-        return self.classes_[(shares / np.array(self.forest_.options.cutoff)[self._order]).argmax(axis=1)]
+        cells, forest = self._new_rows(X).cells, self.forest_
+        cutoff = np.array(forest.options.cutoff)
+        return self.classes_[first_winners(forest.kept_trees(), cells, cutoff, self._order, self._threads())]
 
     def predict_proba(self, X: Any) -> NDArray[np.float64]:
         """Each class's share of the votes."""
@@ -153,7 +167,8 @@ class RandomForestClassifier(ClassifierMixin, _Estimator):
         known = np.asarray(labels.categories, dtype=None if _is_categorical(y) else y.dtype)
         self._order = np.argsort(known)
         self.classes_ = known[self._order]
-        return encode_response(labels)
+        is_text = not _is_categorical(y) and labels.categories.inferred_type == "string"
+        return replace(encode_response(labels), sorted_text=is_text)
 
 
 @dataclass(kw_only=True, eq=False, repr=False)

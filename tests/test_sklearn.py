@@ -1,5 +1,6 @@
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
 from sklearn.base import clone
 from sklearn.metrics import roc_auc_score
@@ -16,9 +17,12 @@ X = pd.DataFrame({"a": STREAM.runif(90), "b": STREAM.runif(90), "kind": list("pq
 NUMBERS = X["a"] + 0.2 * STREAM.runif(90)
 LABELS = pd.cut(NUMBERS, [0, 0.4, 0.8, 2], labels=["low", "mid", "high"])
 ESTIMATORS = [RandomForestClassifier(ntree=10), RandomForestRegressor(ntree=10)]
+FILLING = [clone(estimator).set_params(na_action="roughfix") for estimator in ESTIMATORS]
 
 
-@parametrize_with_checks(ESTIMATORS, expected_failed_checks=lambda estimator: EXPECTED_FAILED_CHECKS)
+@parametrize_with_checks(
+    ESTIMATORS + FILLING, expected_failed_checks=lambda estimator: EXPECTED_FAILED_CHECKS
+)
 def test_scikit_learns_own_checks_pass(estimator, check):
     check(estimator)
 
@@ -93,3 +97,29 @@ def test_the_count_of_splits_allows_for_empty_folds():
 def test_factors_work_in_cross_validation():
     model, labels = RandomForestClassifier(ntree=20, random_state=1), LABELS.astype(str)
     assert (cross_val_predict(model, X, labels, cv=CaretKFold(3, random_state=1)) == labels).mean() > 0.7
+
+
+@pytest.mark.parametrize("estimator", ESTIMATORS)
+@pytest.mark.parametrize("columns", [["a", "b", "kind"], ["a", "b"]])
+def test_missing_values_are_filled_on_request_and_the_tags_say_so(estimator, columns):
+    x = X[columns].mask(np.eye(90, len(columns), dtype=bool))
+    x = x if "kind" in columns else x.to_numpy()
+    y = (NUMBERS > 0.5).astype(float)
+    with pytest.raises(ValueError, match=r"NaN|missing"):
+        clone(estimator).fit(x, y)
+    filling = clone(estimator).set_params(na_action="roughfix", random_state=1).fit(x, y)
+    plain = clone(estimator).set_params(random_state=1).fit(fr.na_roughfix(x), y)
+    np.testing.assert_array_equal(filling.predict(x[:3]), plain.predict(fr.na_roughfix(x))[:3])
+    assert [model.__sklearn_tags__().input_tags.allow_nan for model in (filling, plain)] == [True, False]
+
+
+def test_an_arrow_table_keeps_its_names_and_text():
+    model = RandomForestClassifier(ntree=9, random_state=1).fit(pa.table(X), LABELS)
+    assert model.predict(pa.table(X)).tolist() == clone(model).fit(X, LABELS).predict(X).tolist()
+    with pytest.raises(ValueError, match="same order"):
+        model.predict(pa.table(X.iloc[:, ::-1]))
+
+
+def test_a_cutoff_by_position_is_refused_where_r_sorts_the_labels_otherwise():
+    with pytest.raises(fr.InputError, match="mapping"):
+        RandomForestClassifier(cutoff=[0.7, 0.3]).fit(X, np.where(NUMBERS > 0.5, "T2D", "control"))

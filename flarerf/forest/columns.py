@@ -44,7 +44,7 @@ def named_table(x: Any, what: str) -> pd.DataFrame | None:
         import pyarrow
 
         return pyarrow.table(x).to_pandas()
-    if isinstance(x, Mapping):
+    if isinstance(x, Mapping) and not hasattr(x, "nnz"):  # one of SciPy's sparse formats is a mapping too
         x = dict(x) if any(map(np.ndim, x.values())) else [dict(x)]
     elif not (isinstance(x, list | tuple) and x and _is_record(x[0])):
         return None
@@ -117,15 +117,12 @@ def level_codes(column: pd.Series, factor: Factor, what: str, allow_unseen: bool
     """Codes from 1. A missing value is NaN, and so is an unseen level if it is allowed."""
     levels = factor.levels
     if levels.empty and factor.ordered:
-        dtype = column.dtype
-        if not (isinstance(dtype, pd.CategoricalDtype) and dtype.ordered) or isinstance(
-            dtype, CharacterDtype
-        ):
+        if not _has_own_order(column):
             raise InputError(
                 f"R did not save the levels of column {column.name!r}, so in {what} it must be "
                 "an ordered categorical with the levels that the forest was trained on"
             )
-        levels = dtype.categories
+        levels = column.cat.categories
     codes = levels.get_indexer(pd.Index(column))
     if (codes >= 0).all():
         return codes.astype(np.float64) + 1
@@ -141,18 +138,39 @@ def level_codes(column: pd.Series, factor: Factor, what: str, allow_unseen: bool
     return np.where(codes < 0, np.nan, codes + 1)
 
 
-def codes_of_unsaved_levels(column: pd.Series, level_count: int, what: str) -> NDArray[np.float64]:
+def holds_words(column: pd.Series) -> bool:
+    """Whether it is text, rather than numbers with a stray word among them."""
+    if infer_dtype(column) not in ("string", "categorical"):
+        return False
+    return bool(pd.to_numeric(column.dropna().astype(object), errors="coerce").isna().mean() >= 0.5)
+
+
+def codes_of_unsaved_levels(column: pd.Series, levels: int, exact: bool, what: str) -> NDArray[np.float64]:
     """R codes a text column by the sorted values of the rows at hand, and does not save them.
 
     Those are the training codes only if the rows hold every training level and no other.
     """
-    labels = as_factor(column)
-    if len(labels.categories) < level_count:
+    labels = as_factor(
+        column if _has_own_order(column) else column.map(r_label, na_action="ignore").astype(object)
+    )
+    found = len(labels.categories)
+    if not _has_own_order(column) and (found < levels or (exact and found > levels)):
+        advice = "add a row for each of the others" if found < levels else "remove the rows of new levels"
         raise InputError(
-            f"R did not save the levels of the text column {column.name!r}. The trees tell {level_count} "
-            f"apart, but {what} has only {len(labels.categories)}; add a row for each of the others"
+            f"R did not save the levels of the text column {column.name!r}, and would code it wrongly: the "
+            f"trees tell {levels} levels apart, but {what} has {found}. Give the training levels as the "
+            f"column's order, or {advice}"
         )
     return np.where(labels.codes < 0, np.nan, labels.codes + 1.0)
+
+
+def _has_own_order(column: pd.Series) -> bool:
+    dtype = column.dtype
+    return (
+        isinstance(dtype, pd.CategoricalDtype)
+        and bool(dtype.ordered)
+        and not isinstance(dtype, CharacterDtype)
+    )
 
 
 def unusable_value(what: str, row: int, value: Any, column: Hashable | None = None) -> InputError:

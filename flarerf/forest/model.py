@@ -128,7 +128,7 @@ class Forest:
 
         `which_class` is R's `class`: with `type=1`, it gives that class's measure instead of the overall one.
         """
-        return self.importances.table(self.schema.names, self.classes, type, which_class, scale)
+        return self.importances.table(self.schema.names.copy(), self.classes, type, which_class, scale)
 
     @property
     def importance_sd(self) -> pd.DataFrame | None:

@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from pandas.api.types import infer_dtype
 
 from flarerf._util.checks import MAX_COLUMNS, MAX_ROWS, listed
 from flarerf.errors import InputError
@@ -17,6 +16,7 @@ from flarerf.forest.columns import (
     Factor,
     codes_of_unsaved_levels,
     factor_in,
+    holds_words,
     level_codes,
     named_table,
     non_numeric_columns,
@@ -41,8 +41,9 @@ class Schema:
     fills: tuple[float, ...] | None = None  # per column, the cell that replaces a missing one
     missing_codes: tuple[str, ...] = ()  # what the training file wrote for a missing value, such as -200
     computed: dict[int, Expression] = field(default_factory=dict)  # a formula's terms, such as log(a)
-    # In a forest from R: columns that may have been text, and the number of levels that the trees tell apart.
-    unsaved_levels: dict[int, int] = field(default_factory=dict)
+    # In a forest from R: columns that may have been text, each with the number of levels that the trees
+    # tell apart, and whether that is surely all of them.
+    unsaved_levels: dict[int, tuple[int, bool]] = field(default_factory=dict)
     # In caret's models, the columns are a model matrix of other variables.
     variables: "Schema | None" = None
     matrix: tuple[MatrixColumn, ...] = ()
@@ -65,7 +66,8 @@ class Schema:
             if position in self.computed:
                 kinds = dict.fromkeys(self.computed[position].names(), "either") | kinds
             elif factor := self.factors.get(position):
-                kinds[name] = "text" if factor.levels.inferred_type == "string" else "either"
+                is_text = factor.levels.empty or factor.levels.inferred_type == "string"
+                kinds[name] = "text" if is_text else "either"
             else:
                 kinds[name] = "either" if position in self.unsaved_levels else "numbers"
         return kinds
@@ -235,10 +237,11 @@ def _cells(table: pd.DataFrame | NDArray[Any], schema: Schema, what: str) -> NDA
     for position in special:
         column = table.iloc[:, position]
         column.name = schema.names[position]
-        if factor := schema.factors.get(position):
+        factor, unsaved = schema.factors.get(position), schema.unsaved_levels.get(position)
+        if unsaved and (factor or holds_words(column)):
+            cells[:, position] = codes_of_unsaved_levels(column, *unsaved, what)
+        elif factor:
             cells[:, position] = level_codes(column, factor, what, allow_unseen=schema.fills is not None)
-        elif position in schema.unsaved_levels and infer_dtype(column) in ("string", "categorical"):
-            cells[:, position] = codes_of_unsaved_levels(column, schema.unsaved_levels[position], what)
         else:
             cells[:, position] = numbers_in(column, what)
     return cells

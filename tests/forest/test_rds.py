@@ -33,12 +33,14 @@ def test_votes_equal_rs_however_the_forest_was_made_and_packed(name, rows, tmp_p
     assert "Number of trees: 6" in str(forest)
 
 
-def test_a_formula_says_what_it_needs_of_new_data():
+def test_a_formula_computes_its_terms_and_says_what_it_cannot_know():
     forest = fr.read_rds(FOLDER / "formula.rds")
-    with pytest.raises(fr.InputError, match=r"lacks the column 'log\(size\)'"):
-        forest.predict(ROWS)
+    assert (
+        forest.predict_votes(FORMULA_ROWS.drop(columns="log(size)"))["sí"].tolist()
+        == VOTES["formula"].tolist()
+    )
     with pytest.raises(fr.InputError, match=r"levels of column 'grade'.*ordered categorical"):
-        forest.predict(FORMULA_ROWS.assign(grade=ROWS["grade"]))
+        forest.predict(ROWS)
 
 
 def test_forests_without_trees_keep_their_results():
@@ -53,8 +55,8 @@ def test_forests_without_trees_keep_their_results():
     ("name", "message"),
     [
         ("table.rds", "holds a data.frame"),
-        ("sequence.rds", "too long"),
-        ("workspace.RData", "saveRDS"),
+        ("sequence.rds", "plain value"),
+        ("workspace.RData", "none of its objects.*'label'"),
         ("rows.csv", "not a file from R"),
     ],
 )
@@ -64,7 +66,7 @@ def test_other_files_are_named_for_what_they_are(name, message):
 
 
 def test_a_file_that_unpacks_past_the_limit_is_refused(monkeypatch):
-    monkeypatch.setattr("flarerf.forest.io.r_values.MAX_UNPACKED_BYTES", 1000)
+    monkeypatch.setattr("flarerf.forest.io.r_serialization.MAX_UNPACKED_BYTES", 1000)
     with pytest.raises(fr.InputError, match="more than 1,000 bytes"):
         fr.read_rds(FOLDER / "formula.rds")
 
@@ -76,7 +78,6 @@ def test_a_file_cut_short_is_refused(content, tmp_path):
         fr.read_rds(tmp_path / "cut.rds")
 
 
-@pytest.mark.filterwarnings("ignore:Tag not implemented")
 @settings(max_examples=100)
 @given(place=st.integers(0, len(UNPACKED) - 1), byte=st.integers(0, 255))
 def test_a_damaged_file_is_refused_or_safe_to_walk(tmp_path_factory, place, byte):

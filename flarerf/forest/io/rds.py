@@ -1,6 +1,7 @@
-"""`read_rds`: a forest that R's randomForest grew and `saveRDS` wrote."""
+"""`read_rds`: a forest that R's randomForest grew, as R users save it."""
 
 import os
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -8,13 +9,15 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from flarerf._util.checks import whole_number
+from flarerf._util.checks import listed, whole_number
 from flarerf.errors import FlarerfError, InputError
-from flarerf.forest.columns import Factor
 from flarerf.forest.importance import Importances
 from flarerf.forest.io.consistency import check_forest
-from flarerf.forest.io.r_values import RValue, parse_rds
+from flarerf.forest.io.r_schema import caret_schema, distinct_labels, forest_schema, with_unsaved_levels
+from flarerf.forest.io.r_serialization import parse_r_file
+from flarerf.forest.io.r_values import RValue
 from flarerf.forest.io.storage import with_sound_proximity
+from flarerf.forest.io.tree_checks import check_trees
 from flarerf.forest.model import Forest
 from flarerf.forest.options import Options
 from flarerf.forest.predictors import Schema
@@ -24,33 +27,77 @@ from flarerf.forest.trees import NODE, Trees
 from flarerf.r.stream import RRandom, as_stream
 
 _LEAF = -1
+# The classes of R's objects that wrap a fitted model, and the element that holds it.
+_WRAPPERS = {"train": "finalModel", "rfe": "fit", "tune": "best.model"}
+_MODELS = {"randomForest", *_WRAPPERS}
+_PREPROCESSORS = {"preProcess", "recipe", "prcomp", "princomp"}
 
 
-def read_rds(path: str | os.PathLike[str], *, seed: int | RRandom = 1) -> Forest:
-    """Open R's forest without R. Nothing in the file is run or trusted.
+def read_rds(path: str | os.PathLike[str], *, name: str | None = None, seed: int | RRandom = 1) -> Forest:
+    """Open R's forest without R, from `saveRDS` or `save`. Nothing in the file is run or trusted.
 
-    Tied votes fall as in R's first `predict()` after `set.seed(seed)`. Classes and levels are text, as in R.
-    A formula is not evaluated: for the term `log(a)`, new data needs a column named "log(a)".
+    The file holds a `randomForest`, or caret's `train` or `rfe` or e1071's `tune` around one. In a workspace
+    or a list with several, `name` picks one. Classes and levels are text, as in R. Tied votes fall as in R's
+    first `predict()` after `set.seed(seed)`.
     """
-    content, stream = Path(path).read_bytes(), as_stream(seed).copy()
+    content, stream = Path(path).read_bytes(), as_stream(seed)
     try:
-        return with_sound_proximity(check_forest(_forest(parse_rds(content), stream)))
+        model = _chosen_model(parse_r_file(content), name)
+        return with_sound_proximity(check_forest(_unwrapped(model, stream)))
     except InputError as error:
         raise InputError(f"{path} cannot be read: {error}") from None
-    except FlarerfError:
+    except (FlarerfError, MemoryError):
         raise
-    except Exception as error:  # rdata names no errors: on damaged bytes, any can come
+    except Exception as error:  # damaged bytes can put any type or length in any place
         raise InputError(f"{path} cannot be read: it is damaged or cut short") from error
 
 
+def _chosen_model(saved: RValue, name: str | None) -> RValue:
+    if saved.classes or saved.kind != "list":
+        if name is not None:
+            raise InputError(f"it holds a single object, so none named {name!r}")
+        return saved
+    objects = saved.by_name() or {str(number): item for number, item in enumerate(saved.items(), 1)}
+    models = [key for key, value in objects.items() if _MODELS.intersection(value.classes)]
+    if not models:
+        raise InputError(f"none of its objects is a randomForest or caret's train: {listed(list(objects))}")
+    if name is not None:
+        if name not in models:
+            raise InputError(f"it has no model named {name!r}, only {listed(models)}")
+        return objects[name]
+    if len(models) > 1:
+        raise InputError(f"it holds several models; give the name of one of {listed(models)}")
+    if steps := [key for key, value in objects.items() if _PREPROCESSORS.intersection(value.classes)]:
+        raise InputError(
+            f"it also holds {steps[0]!r}, a {objects[steps[0]].classes[0]}, which flarerf does not apply; "
+            f"if the new data needs no such step, give the model's name, {models[0]!r}"
+        )
+    return objects[models[0]]
+
+
+def _unwrapped(model: RValue, stream: RRandom) -> Forest:
+    if "randomForest" in model.classes:
+        return _forest(model, stream)
+    wrapper = next((kind for kind in model.classes if kind in _WRAPPERS), None)
+    if wrapper is None:
+        raise InputError(f"it holds a {(model.classes or ['plain value'])[0][:60]}, not a randomForest")
+    forest = _unwrapped(model[_WRAPPERS[wrapper]], stream)
+    if wrapper == "train":
+        options = replace(forest.options, na_action="omit")
+        return replace(forest, schema=caret_schema(model, forest.schema), options=options)
+    if model["recipe"]:
+        raise InputError("its data went through a recipe, which flarerf does not apply")
+    return forest
+
+
 def _forest(saved: RValue, stream: RRandom) -> Forest:
-    kinds = saved.attribute("class").texts() or ["plain value"]
-    if "randomForest" not in kinds:
-        hint = "; save its finalModel" if "train" in kinds else ""
-        raise InputError(f"it holds a {kinds[0][:60]}, not a randomForest{hint}")
     (task,) = saved["type"].texts() or []
-    classes = None if task == "regression" else _labels(saved["classes"].texts(), "classes")
-    schema, kept = _schema(saved), saved["forest"]
+    classes = None if task == "regression" else distinct_labels(saved["classes"].texts(), "classes")
+    schema, trees = forest_schema(saved), None
+    if saved["forest"]:
+        trees = _trees(saved["forest"], schema, classes is None)
+        check_trees(trees, len(schema.names), 0 if classes is None else len(classes))
+        schema = with_unsaved_levels(schema, saved, trees) if schema.named else schema
     out_of_bag = _tally(saved, saved, classes, "OOB")
     importances = _importances(saved, len(schema.names))
     return Forest(
@@ -58,7 +105,7 @@ def _forest(saved: RValue, stream: RRandom) -> Forest:
         schema=schema,
         classes=classes,
         options=_options(saved, classes, importances, out_of_bag),
-        trees=_trees(kept, schema, classes is None) if kept else None,
+        trees=trees,
         out_of_bag=out_of_bag,
         test=_tally(saved["test"], saved, classes, "Test") if saved["test"] else None,
         importances=importances,
@@ -73,35 +120,8 @@ def _line(intercept: float, slope: float) -> tuple[float, float]:
     return float(intercept), float(slope)
 
 
-def _labels(texts: list[str] | None, what: str) -> pd.Index:
-    if not texts or len(set(texts)) < len(texts):
-        raise InputError(f"its {what} are missing or repeated")
-    return pd.Index(texts)
-
-
 def _optional(value: RValue) -> NDArray[np.float64] | None:
     return value.doubles() if value else None
-
-
-def _schema(saved: RValue) -> Schema:
-    texts = saved["importance"].attribute("dimnames").items()[0].texts()
-    names = _labels(texts, "column names")
-    if texts == [str(number + 1) for number in range(len(names))]:  # a matrix without column names
-        return Schema(pd.RangeIndex(len(names)), named=False)
-    kept, factors = saved["forest"], {}
-    if not kept:
-        return Schema(names, named=True)
-    types = saved["terms"].attribute("dataClasses")
-    type_of = dict(zip(types.attribute("names").texts() or [], types.texts() or [], strict=True))
-    columns = zip(names, kept["ncat"].array(), kept["xlevels"].items(), strict=True)
-    for position, (name, count, stored) in enumerate(columns):
-        if levels := stored.texts():
-            factors[position] = Factor(_labels(levels, "levels"), ordered=bool(count == 1 < len(levels)))
-        elif type_of.get(name) in ("ordered", "character"):
-            factors[position] = Factor(pd.Index([]), ordered=True)
-        if count != 1 and count != len(levels or []):
-            raise InputError(f"the levels of column {name!r} do not agree with their count")
-    return Schema(names, True, factors)
 
 
 def _trees(kept: RValue, schema: Schema, regression: bool) -> Trees:
@@ -192,4 +212,5 @@ def _options(saved: RValue, classes: pd.Index | None, importances: Importances, 
         keep_inbag=bool(saved["inbag"]),
         streams="single",
         corr_bias=bool(saved["coefs"]),
+        na_action="omit" if saved["terms"] else "fail",
     )

@@ -34,7 +34,12 @@ def tune_rf(
     Returns the columns `mtry` and `OOBError`, or with `do_best` a forest of 500 trees with the best `mtry`.
     `options` are for `random_forest`.
     """
-    table, response, stream = as_predictors(x), encode_response(y, task), as_stream(seed)
+    lenient = options.get("na_action", "fail") != "fail"
+    table, response, stream = (
+        as_predictors(x, allow_missing=lenient),
+        encode_response(y, task),
+        as_stream(seed),
+    )
     columns, do_best = table.cells.shape[1], flag("do_best", do_best)
     for name, instead in [("mtry", "mtry_start"), ("ntree", "ntree_try")]:
         if name in options:
