@@ -22,6 +22,8 @@ def encode_table(
     x: Any, y: Any, task: str | None = None, *, data: Any = None, na_action: str = "fail"
 ) -> tuple[Predictors, Response]:
     """Check and encode once, so that all folds share their factor levels and classes."""
+    if na_action == "omit":
+        raise InputError('na_action="omit" cannot be given here: drop those rows first, or use "roughfix"')
     if isinstance(x, str) or data is not None:
         used = training_data(x, y, data=data, subset=None, na_action="fail", task=task)
         x, y = used.x, used.y

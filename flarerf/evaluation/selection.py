@@ -59,7 +59,7 @@ def rfcv(
         options: For `random_forest`. With `version="4.6-12"`, the columns are ranked as in that release too.
     """
     table, response = encode_table(x, y, task, na_action=options.get("na_action", "fail"))
-    refuse_options(options, "xtest", "ytest", "importance", "keep_forest")
+    refuse_options(options, "xtest", "ytest", "importance", "keep_forest", "subset")
     if not callable(mtry):
         raise InputError(f"mtry must be a function of the number of columns, such as lambda p: {mtry!r}")
     names, stream, recursive = table.schema.names, as_stream(seed), flag("recursive", recursive)
@@ -73,7 +73,7 @@ def rfcv(
         for fold, rows in enumerate(folds):
             fold_of[rows] = fold
 
-    answers = {count: np.empty_like(response.values) for count in counts}
+    predictions = {count: np.empty_like(response.values) for count in counts}
     columns: dict[int, list[list[Any]]] = {count: [] for count in counts}
     for fold in range(cv_fold):
         test, ranked = fold_of == fold, np.arange(len(names))
@@ -92,17 +92,17 @@ def rfcv(
                 **options,
             )
             if forest is None:
-                answers[count][test] = response.values[~test][0]
+                predictions[count][test] = response.values[~test][0]
             elif forest.test:
-                answers[count][test] = coded_like(response, forest.test.predicted)
+                predictions[count][test] = coded_like(response, forest.test.predicted)
             if forest and ranks:
                 ranked = ranked[_ranking(forest)]
             columns[count].append(names[ranked].tolist())
 
     index = pd.Index(counts, name="n_var")
-    errors = pd.Series([_error(response, answers[count]) for count in counts], index, name="error")
+    errors = pd.Series([_error(response, predictions[count]) for count in counts], index, name="error")
     predicted = pd.DataFrame(
-        {count: Response(answers[count], response.classes).decoded() for count in counts}
+        {count: Response(predictions[count], response.classes).decoded() for count in counts}
     )
     if isinstance(x, pd.DataFrame):
         predicted.index = x.index
@@ -141,5 +141,5 @@ def _draw_folds(y: Response, folds: int, stream: RRandom) -> NDArray[np.int64]:
     return fold_of
 
 
-def _error(y: Response, answers: NDArray[Any]) -> float:
-    return r_mean((y.values - answers) ** 2 if y.classes is None else y.values != answers)
+def _error(y: Response, predictions: NDArray[Any]) -> float:
+    return r_mean((y.values - predictions) ** 2 if y.classes is None else y.values != predictions)

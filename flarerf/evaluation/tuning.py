@@ -59,7 +59,7 @@ def tune(
     """
     table, response = encode_table(x, y, task, data=data, na_action=options.get("na_action", "fail"))
     grid, fixed = _split_options(ranges or {}, options)
-    refuse_options(grid | fixed, "xtest", "ytest", "keep_forest", "seed", "task")
+    refuse_options(grid | fixed, "xtest", "ytest", "keep_forest", "seed", "task", "subset")
     cross = whole_number("cross", cross, lowest=2, highest=max(2, len(table)))
     stream, refit = as_stream(seed), flag("best_model", best_model)
     if groups is None:

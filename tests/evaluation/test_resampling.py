@@ -100,6 +100,8 @@ def test_ranges_searches_options_whose_values_are_lists():
         (fr.rfcv, {"weights": [1, 2]}, "40 values"),
         (fr.tune, {"ntrees": [5]}, "did you mean 'ntree'"),
         (fr.tune, {"mtry": []}, "no values to try for mtry"),
+        (fr.tune, {"na_action": "omit"}, "drop those rows first"),
+        (fr.tune, {"subset": range(9)}, "subset cannot be given"),
         (fr.tune, {"cross": 41}, "cross"),
         (fr.tune, {"sampsize": [10, 15]}, "ranges="),
     ],
