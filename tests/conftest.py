@@ -39,7 +39,8 @@ def flarerf(monkeypatch, capsys, tmp_path):
         monkeypatch.setattr(sys, "argv", ["flarerf", *line.split(), *map(str, arguments)])
         with pytest.raises(SystemExit) as ending:
             main()
-        return ending.value.code, capsys.readouterr().out
+        output, commands.stderr = capsys.readouterr()
+        return ending.value.code, output
 
     def succeeds(*command):
         code, output = attempt(*command)
@@ -48,7 +49,9 @@ def flarerf(monkeypatch, capsys, tmp_path):
 
     def refuses(*command):
         message, output = attempt(*command)
-        assert message.startswith("error: ") and "\n" not in message and not output
+        assert message.startswith("error: ") and not output
+        assert "\n" not in message or " problems:\n" in message
         return message
 
-    return SimpleNamespace(succeeds=succeeds, refuses=refuses)
+    commands = SimpleNamespace(succeeds=succeeds, refuses=refuses, stderr="")
+    return commands

@@ -3,6 +3,7 @@
 import sys
 import warnings
 from functools import cache, partial
+from typing import Annotated
 
 import typer
 
@@ -26,14 +27,26 @@ app.command()(train_forecast)
 app.command()(profile)
 
 
+def _print_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        typer.echo(f"flarerf {version('flarerf')}")
+        raise typer.Exit
+
+
 @app.callback()
-def describe() -> None:
+def describe(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Show the version.")
+    ] = False,
+) -> None:
     """Random forests that equal R's, and solar flare prediction with them."""
 
 
 def main() -> None:
-    """Run a command, turning bad input and failed file access into one line and exit status 1."""
-    say_once = cache(partial(typer.echo, err=True))  # each fold's forest may give the same warning
+    """Run a command, turning bad input and failed file access into a plain message and exit status 1."""
+    say_once = cache(partial(typer.echo, err=True))  # Each fold's forest may give the same warning.
     warnings.showwarning = lambda message, *_, **__: say_once(f"warning: {message}")
     try:
         app()

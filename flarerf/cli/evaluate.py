@@ -6,15 +6,11 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from flarerf._util.files import check_outputs
 from flarerf._util.progress import progress_bar
-from flarerf.cli.options import AsJson, Columns, Growth, Seed, Table, Threads, given, with_groups
-from flarerf.cli.terminal import (
-    check_output,
-    print_confusion,
-    print_importance,
-    print_json,
-    print_table,
-)
+from flarerf._util.text import printable
+from flarerf.cli.options import AsJson, Columns, Growth, Reading, Seed, Table, Threads, given, with_groups
+from flarerf.cli.terminal import print_confusion, print_importance, print_json, print_notes, print_table
 
 if TYPE_CHECKING:
     from flarerf.workflows.assessment import Assessment
@@ -45,13 +41,17 @@ class Testing:
 def evaluate(
     table: Table,
     selection: Columns,
+    reading: Reading,
     growth: Growth,
     testing: Testing,
     out: Annotated[
         Path | None, typer.Option("--out", "-o", metavar="DIR", help="Write a report with plots here.")
     ] = None,
+    at_least: Annotated[
+        str | None, typer.Option(metavar="CLASS", help="Also score the event of this class or a higher one.")
+    ] = None,
     resamples: Annotated[
-        int, typer.Option(min=0, max=10**6, help="Of the bootstrap; 0 for no intervals.")
+        int, typer.Option(min=0, max=10**6, help="Bootstrap draws; 0 gives no intervals.")
     ] = 1000,
     seed: Seed = None,
     threads: Threads = None,
@@ -62,46 +62,58 @@ def evaluate(
 
     from flarerf._util.checks import MAX_INTEGER
     from flarerf.r.stream import RRandom
+    from flarerf.workflows.arguments import forest_options
     from flarerf.workflows.assessment import Assessment
     from flarerf.workflows.crossvalidation import cross_validate
-    from flarerf.workflows.fitting import forest_options
+    from flarerf.workflows.dataset import read_dataset
+    from flarerf.workflows.events import define_event
     from flarerf.workflows.splitting import draw_design
-    from flarerf.workflows.training import read_training
+    from flarerf.workflows.summaries import describe_assessment
 
-    files = [out / name for name in ("report.html", "results.json", "predictions.csv")] if out else []
-    for path in files:
-        check_output(path, table)
-    training = read_training(table, **given(selection))
+    if out:
+        check_outputs([out / name for name in ("report.html", "results.json", "predictions.csv")], [table])
+    dataset, event = read_dataset(table, reading=reading.options(), **given(selection)), None
+    print_notes([dataset.source.skipped_rows()])
+    if at_least is not None:
+        dataset, event = define_event(dataset, at_least)
     seed = secrets.randbelow(MAX_INTEGER) if seed is None else seed
-    stream, options = RRandom(seed), forest_options(training, given(growth))
-    design = draw_design(training, stream, **given(testing))
+    stream, options = RRandom(seed), forest_options(given(growth), dataset.y, dataset.strata, dataset.weights)
+    design = draw_design(dataset, stream, **given(testing))
     with progress_bar("Growing trees", len(design.splits) * growth.ntree) as update:
         outcomes = cross_validate(
-            training,
+            dataset,
             design.splits,
             options,
             stream,
+            event=event,
             threads=threads,
             advance=lambda trees: update(advance=trees),
         )
-    assessment = Assessment(training, design, outcomes, seed, resamples)
+    assessment = Assessment(dataset, design, outcomes, seed, resamples, event)
     if as_json:
-        print_json(assessment.describe())
+        print_json(describe_assessment(assessment))
     else:
-        _print_scores(assessment)
-    if files:
+        _print_scores(assessment, f"{out / 'results.json' if out else '--json'} has them all")
+    if out:
         from flarerf.workflows.report import write_report
 
-        write_report(assessment, *files)
-        typer.echo(f"\nReport: {files[0]}", err=as_json)
+        write_report(assessment, out)
+        typer.echo(f"\nReport: {out / 'report.html'}", err=as_json)
 
 
-def _print_scores(assessment: "Assessment") -> None:
-    from flarerf.workflows.wording import design_line, score_tables, training_lines
+def _print_scores(assessment: "Assessment", rest: str) -> None:
+    from flarerf.workflows.summaries import class_rows, dataset_lines, design_line, event_line, score_rows
 
-    typer.echo("\n".join([*training_lines(assessment.training), design_line(assessment)]))
-    for headings, *rows in score_tables(assessment):
-        print_table(headings, rows)
-    if (classes := assessment.training.y.classes) is not None:
+    def print_rows(rows: list[list[str]]) -> None:
+        print_table(rows[0], rows[1:], rest=rest)
+
+    typer.echo("\n".join([*dataset_lines(assessment.dataset), design_line(assessment)]))
+    if assessment.event:
+        typer.echo(f"\nAt least {printable(assessment.event.label)}: {event_line(assessment)}")
+        print_rows(score_rows(assessment, assessment.event_scores))
+        typer.echo("\nThe class with the most votes:")
+    print_rows(score_rows(assessment, assessment.scores))
+    if (classes := assessment.dataset.y.classes) is not None:
+        print_rows(class_rows(assessment))
         print_confusion(classes.tolist(), assessment.confusion)
     print_importance(assessment.importance)

@@ -1,4 +1,4 @@
-"""The groups of options that `fit` and `evaluate` share."""
+"""The groups of options that `fit`, `predict` and `evaluate` share."""
 
 import functools
 import inspect
@@ -6,11 +6,14 @@ from collections.abc import Callable
 from dataclasses import dataclass, is_dataclass
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-Table = Annotated[Path, typer.Argument(metavar="TABLE", help="A CSV, TSV, Excel or Parquet file.")]
+if TYPE_CHECKING:
+    from flarerf.tables.cells import ReadOptions
+
+Table = Annotated[Path, typer.Argument(metavar="TABLE", help="A text, Excel or Parquet file.")]
 Seed = Annotated[int | None, typer.Option(help="As in R's set.seed. By default a fresh one, which is shown.")]
 Threads = Annotated[int | None, typer.Option(help="By default all cores. It never changes a result.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
@@ -31,6 +34,26 @@ class Splits(StrEnum):
     random = "random"
 
 
+class Decimal(StrEnum):
+    point = "point"
+    comma = "comma"
+
+
+class Separator(StrEnum):
+    comma = "comma"
+    semicolon = "semicolon"
+    tab = "tab"
+    bar = "bar"
+    space = "space"
+
+
+_MARKS = {"point": ".", "comma": ",", "semicolon": ";", "tab": "\t", "bar": "|", "space": " "}
+
+
+def _file(text: str, *names: str, metavar: str | None = None) -> Any:
+    return typer.Option(*names, help=text, metavar=metavar, rich_help_panel="File", show_default=False)
+
+
 def _column(text: str, *names: str, metavar: str | None = "COLUMNS") -> Any:
     return typer.Option(*names, help=text, metavar=metavar, rich_help_panel="Columns")
 
@@ -39,9 +62,41 @@ def forest_option(text: str, *names: str, metavar: str | None = None) -> Any:
     return typer.Option(*names, help=text, metavar=metavar, rich_help_panel="Forest")
 
 
+Ordered = Annotated[
+    list[str] | None,
+    _column("An ordered factor, as in size=small,large. Repeatable.", metavar="COLUMN=LEVELS"),
+]
+
+
+@dataclass
+class Reading:
+    """What a file cannot say about itself."""
+
+    missing: Annotated[
+        list[str] | None, _file("Cells that mean missing, as in -200,none.", metavar="CODES")
+    ] = None
+    decimal: Annotated[Decimal | None, _file("The decimal mark, for numbers like 1,234.")] = None
+    encoding: Annotated[str | None, _file("If not UTF-8, UTF-16 or Windows-1252.", metavar="NAME")] = None
+    separator: Annotated[Separator | None, _file("What stands between the cells.")] = None
+    header: Annotated[bool | None, _file("Whether the first row holds names.", "--header/--no-header")] = None
+
+    def options(self) -> "ReadOptions":
+        from flarerf.tables.cells import ReadOptions
+
+        return ReadOptions(
+            missing=[
+                code.strip() for entry in self.missing or () for code in entry.split(",") if code.strip()
+            ],
+            decimal=_MARKS.get(self.decimal or ""),
+            encoding=self.encoding,
+            separator=_MARKS.get(self.separator or ""),
+            header=self.header,
+        )
+
+
 @dataclass
 class Columns:
-    """The arguments of `read_training`."""
+    """The arguments of `read_dataset`."""
 
     target: Annotated[str, _column("The column to predict.", "--target", "-t", metavar="COLUMN")]
     task: Annotated[Task | None, _column("Needed when the target holds whole numbers.", metavar=None)] = None
@@ -49,9 +104,13 @@ class Columns:
     include: Annotated[list[str] | None, _column("Use these too, though they look like ids or dates.")] = None
     exclude: Annotated[list[str] | None, _column("Do not use these.")] = None
     factors: Annotated[list[str] | None, _column("Read these as labels, just as typed.", "--factor")] = None
+    ordered: Ordered = None
     weights: Annotated[str | None, _column("Each row's chance of being drawn.", metavar="COLUMN")] = None
     strata: Annotated[str | None, _column("The groups that --sampsize names.", metavar="COLUMN")] = None
-    drop_missing: Annotated[bool, _column("Skip rows with gaps.", "--drop-missing", metavar=None)] = False
+    drop_missing: Annotated[
+        bool,
+        _column("Skip rows with missing values, instead of filling them.", "--drop-missing", metavar=None),
+    ] = False
 
 
 @dataclass
@@ -64,9 +123,9 @@ class Growth:
         None
     )
     maxnodes: Annotated[int | None, forest_option("The most leaves in a tree.")] = None
-    replace: Annotated[bool, forest_option("Draw bags with replacement.")] = True
+    replace: Annotated[bool, forest_option("Draw each tree's rows with replacement.")] = True
     sampsize: Annotated[
-        str | None, forest_option("Draws per bag: 200, or no=50,yes=50.", metavar="SIZES")
+        str | None, forest_option("Rows per tree: 200, or no=50,yes=50.", metavar="SIZES")
     ] = None
     classwt: Annotated[str | None, forest_option("Class priors: no=1,yes=3.", metavar="WEIGHTS")] = None
     cutoff: Annotated[str | None, forest_option("Divides the votes: no=0.7,yes=0.3.", metavar="SHARES")] = (

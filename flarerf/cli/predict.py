@@ -5,14 +5,17 @@ from typing import Annotated
 
 import typer
 
-from flarerf.cli.options import AsJson, Table, Threads
-from flarerf.cli.terminal import check_output, print_json
+from flarerf._util.files import check_outputs
+from flarerf.cli.options import AsJson, Ordered, Reading, Table, Threads, with_groups
+from flarerf.cli.terminal import print_json, print_notes
 from flarerf.errors import InputError
 
 
+@with_groups
 def predict(
-    model: Annotated[Path, typer.Argument(metavar="MODEL", help="From flarerf fit, or R's .rds file.")],
+    model: Annotated[Path, typer.Argument(metavar="MODEL", help="From flarerf fit, or saved in R.")],
     table: Table,
+    reading: Reading,
     out: Annotated[
         Path | None, typer.Option("--out", "-o", help="Write a .csv, .tsv, .xlsx or .parquet file instead.")
     ] = None,
@@ -22,7 +25,11 @@ def predict(
     ] = None,
     keep_all: Annotated[bool, typer.Option("--keep-all", help="Copy every column.")] = False,
     drop_missing: Annotated[
-        bool, typer.Option("--drop-missing", help="Leave the answer empty for rows with gaps.")
+        bool, typer.Option("--drop-missing", help="Give no answer for rows with missing values.")
+    ] = False,
+    ordered: Ordered = None,
+    r_ties: Annotated[
+        bool, typer.Option("--r-ties", help="Settle tied votes as R does, by draws that run down the rows.")
     ] = False,
     threads: Threads = None,
     as_json: AsJson = False,
@@ -35,21 +42,21 @@ def predict(
     if out:
         if as_json or out.suffix.lower() == ".json":
             raise InputError("--out writes a table; for a JSON file, use --json > FILE")
-        check_output(out, model, table)
+        check_outputs([out], [model, table])
     forest = flarerf.read_rds(model) if model.suffix.lower() == ".rds" else flarerf.load(model)
-    answers = predict_table(
+    answers, notes = predict_table(
         forest,
         table,
+        reading.options(),
         keep=None if keep_all else keep or (),
+        ordered=ordered or (),
         proba=proba,
         drop_missing=drop_missing,
+        r_ties=r_ties,
         threads=threads,
     )
-    if unanswered := answers["predicted"].isna().sum():
-        typer.echo(
-            f"warning: no answer for the rows with gaps ({unanswered:,} of {len(answers):,})", err=True
-        )
+    print_notes(notes)
     if as_json:
-        print_json(answers.astype(object).to_dict("records"))
+        print_json(answers)
     else:
         write_table(answers, out)

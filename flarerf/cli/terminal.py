@@ -16,6 +16,12 @@ def check_output(path: Path, *inputs: Path) -> None:
     check_outputs([path], inputs)
 
 
+def print_notes(notes: Iterable[str | None]) -> None:
+    """Say on standard error what was done to the input, so that the output stays a clean table."""
+    for note in filter(None, notes):
+        typer.echo(f"note: {note}", err=True)
+
+
 def print_json(value: Any) -> None:
     from flarerf._util.json import json_text
 

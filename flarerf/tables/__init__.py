@@ -1,4 +1,4 @@
-"""Tables as people save them: one reader and one writer for CSV, TSV, Excel and Parquet."""
+"""Tables as people save them: one reader and one writer for text, Excel and Parquet files."""
 
 from flarerf.tables.dates import looks_like_dates
 from flarerf.tables.names import find_column, require_column

@@ -1,41 +1,40 @@
-"""What the reader's stages share: a table of cells, and tests on a column of them."""
+"""What the reader's stages share: options, errors, and tests on a column of cells."""
 
-from collections.abc import Callable
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TypeAlias
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from flarerf.errors import InputError
+
 Cells: TypeAlias = pa.ChunkedArray
 
 SAMPLE_ROWS = 1000
-# Missing in any column. Words that could be labels, such as "None", are not among them.
-MISSING = ["NA", "MISSING", "NaN", "nan", "N/A", "n/a", "#N/A"]
-# Text that a spreadsheet would run. The apostrophes let guarded text be told from text that only looks so.
+# These are missing in any column. Words that could be labels, such as "None", are not among them.
+MISSING = ["NA", "MISSING", "NaN", "nan", "N/A", "n/a", "#N/A", "?"]
+# A spreadsheet would run such text. Leading apostrophes count, so that escaping it can be undone.
 FORMULA = r"'*(?:[=\t\r]|[-+@][\s\S])"
 
 
 @dataclass(frozen=True)
-class Sheet:
-    """The rows below a file's header, before any is converted."""
+class ReadOptions:
+    """What a file cannot say about itself. None leaves it to be found."""
 
-    names: list[str]
-    columns: list[Cells]
-    place: Callable[[int], str]
-    """Where a row is in the file, such as "line 7". It may be slow: only errors need it."""
-    has_quotes: bool = False
-    """Whether the format can tell the label "NA" from a missing value, and has done so."""
-    guarded: bool = False
-    """Whether text that looks like a formula may have been given a leading apostrophe."""
+    missing: Sequence[str] = ()
+    decimal: str | None = None
+    encoding: str | None = None
+    separator: str | None = None
+    header: bool | None = None
 
 
-class CellError(Exception):
-    """One cell cannot be converted. The reader adds the file, the place and the column."""
+class ReadError(InputError):
+    """A problem with a file, or with the cell in `row`. `advice` is for commands that take `ReadOptions`."""
 
-    def __init__(self, row: int, problem: str) -> None:
+    def __init__(self, problem: str, advice: str = "", *, row: int = 0) -> None:
         super().__init__(problem)
-        self.row = row
+        self.advice, self.row = advice, row
 
 
 def matches(cells: Cells, pattern: str) -> Cells:
@@ -51,11 +50,7 @@ def first(flags: Cells) -> int:
     return pc.index(flags, True).as_py()
 
 
-def sample(cells: Cells) -> Cells:
-    return cells.drop_null()[:SAMPLE_ROWS]
-
-
-def without(cells: Cells, markers: list[str]) -> Cells:
+def without(cells: Cells, markers: Sequence[str]) -> Cells:
     """The cells, with null in place of each of `markers`."""
     marked = pc.is_in(cells, pa.array(markers, cells.type))
     return pc.if_else(marked, None, cells) if count(marked) else cells
@@ -63,8 +58,7 @@ def without(cells: Cells, markers: list[str]) -> Cells:
 
 def try_cast(cells: Cells, kind: pa.DataType) -> Cells | None:
     try:
-        # A cast that fails on every cell is slow, so let it fail on a few.
-        cells[:20].cast(kind)
+        cells[:20].cast(kind)  # A cast that fails on every cell is slow, so let it fail on a few.
         return cells.cast(kind)
     except pa.ArrowInvalid:
         return None

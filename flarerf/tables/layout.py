@@ -1,51 +1,67 @@
-"""Finding the header among a file's first rows."""
+"""Finding the header, if there is one, among a file's first rows."""
 
 import re
+from collections.abc import Sequence
 from itertools import pairwise
-from statistics import median_high
+from statistics import median_high, mode
 
-from flarerf.errors import InputError
+from flarerf.tables.cells import MISSING, ReadError
 
-_NUMBER = re.compile(r"[-+]?\d+(?:[.,]\d*)?(?:[eE][-+]?\d+)?")
-
-
-def _numbers(row: list[str]) -> list[float]:
-    return [float(cell.replace(",", ".")) for cell in map(str.strip, row) if _NUMBER.fullmatch(cell)]
+LAYOUT_ROWS = 100
+Row = list[str]
+_VALUE = re.compile(r"(?P<number>[-+]?(\d+[.,]?\d*|\.\d+)([eE][-+]?\d+)?)|(?P<date>\d+[-/.:]\d+[-/.:]\d.*)")
 
 
-def _could_be_names(numbers: list[float]) -> bool:
-    """Numbers that name columns, such as years, wavelengths or pandas' 0, 1, 2, rise as data hardly would."""
-    steps = {right - left for left, right in pairwise(numbers)}
-    even = len(steps) == 1 and (len(numbers) > 3 or numbers[:2] == [0, 1] or numbers[0] > 1900)
-    return min(steps, default=0) > 0 and (even or len(numbers) >= 8)
+def find_header(rows: list[Row], header: bool | None, comments: Sequence[Row] = ()) -> tuple[Row, int]:
+    """The column names, and the position of the first row of data among `rows`, of which none is blank."""
+    if not rows:
+        raise ReadError("the file is empty")
+    top, width = _skip_titles(rows), len(rows[-1])
+    is_data = header is False or ((header is None or comments) and _is_data(rows[top], rows[top + 1 :]))
+    commented = [row for row in comments if len(row) == width and is_data and header is not False]
+    if header is not False and not commented and (header or not is_data):
+        return rows[top], top + 1
+    # Without a header, a sparse first row must not pass for a title.
+    while top and len(rows[top - 1]) == len(rows[top]) and "number" in map(_kind, rows[top - 1]):
+        top -= 1
+    return commented[-1] if commented else [f"V{at + 1}" for at in range(len(rows[top]))], top
 
 
-def _fullness(row: list[str]) -> int:
-    filled = [bool(cell.strip()) for cell in row]
-    # The corner above row names is blank.
-    return sum(filled) + (any(filled[1:2]) and not filled[0])
+def _kind(cell: str) -> str | None:
+    value = _VALUE.fullmatch(cell := cell.strip())
+    return value.lastgroup if value else "word" if cell and cell not in MISSING else None
 
 
-def is_blank(row: list[str]) -> bool:
-    return not any(cell.strip() for cell in row)
-
-
-def header_position(rows: list[list[str]]) -> int:
-    """The first row that is about as full as the data. Titles and notes above it are much emptier."""
-    used = [at for at, row in enumerate(rows) if not is_blank(row)]
-    if not used:
-        raise InputError("the file is empty")
-    fullness = {at: _fullness(rows[at]) for at in used}
-    typical = median_high(fullness[at] for at in used[len(used) // 2 :])
-    header = next(at for at in used if 3 * fullness[at] >= 2 * typical)
-    for below in used[used.index(header) + 1 :]:
+def _skip_titles(rows: list[Row]) -> int:
+    """The first row that is about as full as the data. The blank corner above row names counts as full."""
+    filled = [sum(map(bool, map(str.strip, row))) + (not row[0] and any(row[1:2])) for row in rows]
+    typical = median_high(filled[len(rows) // 2 :])
+    top = next(at for at, cells in enumerate(filled) if 3 * cells >= 2 * typical)
+    for below in range(top + 1, len(rows)):
         # Above a narrow table, notes such as "Exported, Monday" are nearly as full as the header.
-        if fullness[header] > 2 or _numbers(rows[below]):
+        if filled[top] > 2 or "number" in map(_kind, rows[below]):
             break
-        if fullness[below] > fullness[header]:
-            header = below
+        top = below if filled[below] > filled[top] else top
+    return top
 
-    numbers = _numbers(rows[header])
-    if 2 * len(numbers) > fullness[header] and not _could_be_names(numbers):
-        raise InputError("the first row holds numbers; add a row of column names above it")
-    return header
+
+def _is_data(top: Row, below: list[Row]) -> bool:
+    """Whether the top row holds the same kinds of value as the rows below it."""
+    below = [row for row in below if row != top] or [top]
+    columns = [[row[at] for row in below if at < len(row)] for at in range(len(top))]
+    repeated = sum(cell in column for cell, column in zip(top, columns, strict=True)) * (below != [top])
+    usual = [mode([*filter(None, map(_kind, column[:9])), "word"]) for column in columns]
+    alike = [own == kind for own, kind in zip(map(_kind, top), usual, strict=True) if own and kind != "word"]
+    if not any(alike):
+        return not alike and 2 * repeated > len(top)
+    numbers = [float(cell.replace(",", ".")) for cell in top if _kind(cell) == "number"]
+    steps = {right - left for left, right in pairwise(numbers)}
+    # Numbers that name columns, such as years, wavelengths or pandas' 0, 1, 2, rise as data hardly would.
+    rising = min(steps, default=0) > 0 and repeated < len(top)
+    years = rising and 1800 < numbers[0] < numbers[-1] < 2200
+    named = years or (rising and (len(numbers) >= 8 or numbers[:3] == [0, 1, 2] or not all(alike)))
+    if named or 3 * sum(alike) <= 2 * len(alike):
+        return False
+    if not all(alike):
+        raise ReadError("the first row could hold names or values", "pass --header or --no-header")
+    return True

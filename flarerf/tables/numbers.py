@@ -1,15 +1,18 @@
 """Text to numbers. Arrow's parser does the conversion, which is correctly rounded."""
 
-from collections.abc import Iterable
+import re
+from collections.abc import Callable
+from shlex import quote
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from flarerf.tables.cells import MISSING, CellError, Cells, count, first, matches, sample, try_cast, without
+from flarerf.tables.cells import MISSING, Cells, ReadError, count, first, matches, try_cast, without
 
-BOTH = ".,"
-_NO_NUMBER = [*MISSING, "na", "missing", "Missing", "NULL", "null", "<NA>"]
+_NO_NUMBER = [*MISSING, "", "na", "missing", "Missing", "NULL", "null", "<NA>"]
+UsualMark = Callable[[str], str | None]
 _SPACE = "[ \u00a0\u202f']"
+_ID_LIST = r"\d{4}(?:,\d{4})+|\d{5}(?:,\d{5})+"
 
 
 def _pattern(mark: str, thousands: str) -> str:
@@ -18,68 +21,72 @@ def _pattern(mark: str, thousands: str) -> str:
 
 
 _NUMBER = {".": _pattern(r"\.", ","), ",": _pattern(",", r"\.")}
-_ANY_NUMBER = "|".join(_NUMBER.values())
-_ID_LIST = r"\d{4}(?:,\d{4})+|\d{5}(?:,\d{5})+"
 
 
-def decimal_mark(samples: Iterable[Cells], *, unanimous: bool = False) -> str | None:
-    """The decimal mark that these cells show: a point, a comma, `BOTH`, or None if they do not tell.
-
-    Only a `unanimous` answer may be trusted for other cells, such as "5,348".
-    """
-    cells = pa.chunked_array([chunk for column in samples for chunk in column.chunks], pa.string())
-    cells = cells.filter(pc.invert(matches(cells, _ID_LIST)))
-    point, comma = matches(cells, _NUMBER["."]), matches(cells, _NUMBER[","])
-    points, commas = count(pc.and_not(point, comma)), count(pc.and_not(comma, point))
-    if not points + commas:
-        return None
-    if unanimous and points and commas:
-        return None if points >= 2 * commas else BOTH
-    return "." if points >= 2 * commas else "," if commas >= 2 * points else BOTH
+def decimal_marks(cells: Cells) -> list[str]:
+    """The decimal marks that the cells prove, the commoner first. "1,234" and "1.234" prove neither."""
+    point, comma = (pc.and_not(matches(cells, _NUMBER[mark]), matches(cells, _ID_LIST)) for mark in ".,")
+    proofs = {".": count(pc.and_not(point, comma)), ",": count(pc.and_not(comma, point))}
+    return sorted(filter(proofs.get, proofs), key=lambda mark: -proofs[mark])
 
 
-def _cast(cells: Cells) -> Cells | None:
+def spellings(code: str) -> str:
+    """A pattern for the cells that hold a code such as -200, which may be written as -200.0 too."""
+    if not re.fullmatch(r"-?\d+(\.\d*)?", code):
+        return rf"\s*(?-i:{re.escape(code)})\s*"
+    whole, _, fraction = code.partition(".")
+    return rf"\s*{whole}([.,]{fraction.rstrip('0')}0*){'' if fraction.strip('0') else '?'}\s*"
+
+
+def cast_numbers(cells: Cells) -> Cells | None:
+    """The quick way, for cells that are spelled as Python would; None for any others."""
     whole = try_cast(cells, pa.int64())
     return try_cast(cells, pa.float64()) if whole is None else whole
 
 
-def plain_numbers(cells: Cells, file_mark: str | None) -> Cells | None:
-    """The quick way, for a column that needs no cleaning; None for any other."""
-    return _cast(cells) if file_mark in (".", None) else None
+def _holds_labels(cells: Cells) -> bool:
+    """Whether the cells are labels or codes, as opposed to numbers with a few stray words."""
+    values, counts = pc.value_counts(cells.drop_null()).flatten()
+    numeric = pc.and_not(matches(values, "|".join(_NUMBER.values())), matches(values, _ID_LIST))
+    words, total = count(counts.filter(pc.invert(numeric))), count(counts)
+    codes = count(pc.and_not(pc.match_substring_regex(values, r"\d"), numeric))
+    mostly_words = 2 * words > total and count(numeric) <= max(5, len(values) / 2)
+    mixed_codes = codes >= 5 or (codes >= 2 and 10 * words >= total) or count(matches(values, _ID_LIST))
+    # A short scale may end in a word, as in "0", "1", "2", "3+".
+    scale = count(numeric) == count(matches(values, r"\d\d?")) <= 25 and words >= max(3, total / 50)
+    return bool(mostly_words or mixed_codes or scale)
 
 
-def _is_text(cells: Cells, file_mark: str | None) -> bool:
-    if file_mark != "," and count(matches(cells, _ID_LIST)) and not decimal_mark([sample(cells)]):
-        return True
-    tally = pc.value_counts(cells.drop_null())
-    numeric = matches(tally.field("values"), _ANY_NUMBER)
-    most_cells = 2 * count(tally.field("counts").filter(numeric)) >= len(cells) - cells.null_count
-    most_values = count(numeric) > max(5, len(tally) / 2)
-    return not (most_cells or most_values)
+def to_numbers(cells: Cells, stated: str | None, usual: UsualMark, required: bool) -> Cells | None:
+    """The column as integers or floats. Unless `required`, a column of labels gives None.
 
-
-def to_numbers(cells: Cells, file_mark: str | None, *, required: bool) -> Cells | None:
-    """The column as integers or floats. Unless `required`, a column of mostly words gives None."""
-    if (numbers := plain_numbers(cells, file_mark)) is not None:
-        return numbers
+    The decimal mark is the `stated` one, or the one that the column's own cells prove. If they are all like
+    "1,234", then `usual(",")` gives the decimal mark, or None to refuse them.
+    """
     cells = without(cells, _NO_NUMBER)
     if cells.null_count == len(cells):
         return cells.cast(pa.float64())
-    head = sample(cells)
-    plainly_numbers = decimal_mark([head]) and count(matches(head, _ANY_NUMBER)) == len(head)
-    if not (required or plainly_numbers) and _is_text(cells, file_mark):
+    if (plain := cast_numbers(cells)) is not None and (stated or usual(".")) == ".":
+        return plain
+    head = cells.drop_null()[:1000]
+    proven = decimal_marks(head)
+    evident = len(proven) == 1 and count(matches(head, _NUMBER[proven[0]])) == len(head)
+    if not (required or evident) and _holds_labels(cells):
         return None
-
-    mark = decimal_mark([head]) or file_mark or decimal_mark([cells])
-    if mark == BOTH and decimal_mark([head]):
-        mark = "."  # the column itself is mixed, so one of its cells is a stray
-    stray = pc.invert(matches(cells, _NUMBER["," if mark == "," else "."]))
-    if count(stray):
-        raise CellError(first(stray), "is not a number" + (" with a decimal comma" if mark == "," else ""))
-    if mark in (None, BOTH) and count(unclear := pc.match_substring_regex(cells, f"[{mark or ','}]")):
-        raise CellError(first(unclear), "may have a decimal or a thousands mark; save numbers as 1234.5")
-    cells = pc.replace_substring(cells, "." if mark == "," else ",", "")
-    cells = pc.replace_substring(cells, ",", ".")
-    if (numbers := _cast(cells)) is not None:
+    mark = stated or next(iter(proven or decimal_marks(cells)), None)
+    if count(stray := pc.invert(matches(cells, _NUMBER[mark] if mark else "|".join(_NUMBER.values())))):
+        words = pc.unique(cells.filter(stray)).to_pylist()
+        problem = "is not a number" + " with a decimal comma" * (mark == ",")
+        problem += f", nor are {count(stray) - 1:,} more cells" * (count(stray) > 1)
+        advice = " ".join(["if that means a missing value, pass", *(f"--missing={quote(w)}" for w in words)])
+        raise ReadError(
+            problem, advice if len(words) < 4 and "," not in "".join(words) else "", row=first(stray)
+        )
+    for sign in "" if mark else ",.":
+        if count(unclear := pc.match_substring(cells, sign)) and not (mark := mark or usual(sign)):
+            advice = "pass --decimal point or --decimal comma"
+            raise ReadError("may have a decimal or a thousands mark", advice, row=first(unclear))
+    cells = pc.replace_substring(pc.replace_substring(cells, "." if mark == "," else ",", ""), ",", ".")
+    if (numbers := cast_numbers(cells)) is not None:
         return numbers
-    return _cast(pc.replace_substring(pc.replace_substring_regex(cells, _SPACE, ""), "\u2212", "-"))
+    return cast_numbers(pc.replace_substring(pc.replace_substring_regex(cells, _SPACE, ""), "\u2212", "-"))

@@ -2,33 +2,34 @@
 
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Mapping
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager, suppress
-from dataclasses import replace
+from contextlib import suppress
+from functools import cache, cached_property
 from pathlib import Path
+from typing import Any
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from flarerf.errors import InputError
-from flarerf.tables import cells as cell
-from flarerf.tables.cells import CellError, Cells, Sheet
+from flarerf._util.problems import Problems
+from flarerf.tables.cells import FORMULA, MISSING, Cells, ReadError, ReadOptions, count, matches, without
 from flarerf.tables.dates import mostly_dates, to_dates
-from flarerf.tables.formats import open_sheet
+from flarerf.tables.formats import Sheet, open_sheet
 from flarerf.tables.names import Header
-from flarerf.tables.numbers import decimal_mark, plain_numbers, to_numbers
+from flarerf.tables.numbers import cast_numbers, decimal_marks, spellings, to_numbers
 
-_ROW_NAME_HEADINGS = ("", "Unnamed: 0")
-_GUARD = f"^'({cell.FORMULA})"
-_CELLS_FOR_DECIMAL_MARK = 20_000
+_ESCAPED = f"^'({FORMULA})"
+_is_unnamed = re.compile(r"|Unnamed: 0|__index_level_\d+__").fullmatch
+_is_total = re.compile(r"(grand )?totals?:?|sum", re.IGNORECASE).fullmatch
 
 
 def read_header(path: str | os.PathLike[str]) -> list[str]:
     """The names of the columns that `read_table` would return. No cell is checked."""
-    with _naming(path):
-        return [name for name, _ in _named(open_sheet(Path(path), header_only=True))]
+    with Problems(path):
+        return [name for name, _ in _named(open_sheet(Path(path), ReadOptions()))]
 
 
 def read_table(
@@ -38,121 +39,110 @@ def read_table(
     text: Iterable[str] = (),
     numbers: Iterable[str] = (),
     dates: Iterable[str] = (),
+    **options: Any,
 ) -> pd.DataFrame:
-    """Read a CSV, TSV, Excel or Parquet file, with rows numbered from 0.
-
-    Names are matched as by `find_column`. With `columns`, only those are checked and returned, in that order
-    and in the caller's spelling, and each must be there.
-
-    Columns in `text` stay text, those in `numbers` must be numbers, and those in `dates` must be
-    unambiguous dates; a name that the file lacks is ignored. Any other column becomes integers, floats,
-    booleans, timestamps or text, as its cells suggest. A word among numbers is an error that names the cell.
-    """
-    with _naming(path):
-        sheet = _without_empty_rows(open_sheet(Path(path)))
-        _refuse_total_row(sheet)
-        named = _named(sheet)
-        header, positions = Header(name for name, _ in named), dict(named)
-        found = {name: header.find(name) for name in (header.names if columns is None else columns)}
+    """Read a table, with rows numbered from 0. docs/tables.md explains the arguments."""
+    with Problems(path) as problems:
+        file = TableFile(Path(path), ReadOptions(**options))
+        found = {name: file.header.find(name) for name in (file.header.names if columns is None else columns)}
         if absent := [name for name, own in found.items() if own is None]:
-            raise header.lacks(absent)
+            problems.add(file.header.lacks(absent))
         asked = {"numbers": numbers, "dates": dates, "text": text}
-        kinds = {header.find(name): kind for kind, names in asked.items() for name in names}
-        rows = max(10, _CELLS_FOR_DECIMAL_MARK // max(1, len(sheet.columns)))
-        samples = (cells[:rows] for cells in sheet.columns if pa.types.is_string(cells.type))
-        mark = decimal_mark(samples, unanimous=True)
-
-        def convert(own: str | None) -> Cells:
-            cells = sheet.columns[positions[str(own)]]
-            try:
-                return _convert(cells, kinds.get(own), mark, sheet)
-            except CellError as error:
-                value = str(cells[error.row].as_py()).strip()[:60]
-                raise InputError(f"{sheet.place(error.row)}, column {own!r}: {value!r} {error}") from None
-            except (pa.ArrowInvalid, pa.ArrowNotImplementedError):
-                raise InputError(f"column {own!r} holds {cells.type}, which cannot be used") from None
-
-        with ThreadPoolExecutor(pa.cpu_count()) as pool:
-            converted = list(pool.map(convert, found.values()))
-        return pa.table(converted, names=list(found)).to_pandas()
-
-
-@contextmanager
-def _naming(path: str | os.PathLike[str]) -> Iterator[None]:
-    try:
-        yield
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from None
+        kinds = {file.header.find(name): kind for kind, names in asked.items() for name in names}
+        table = file.read({own: kinds.get(own) for own in found.values() if own}, problems)
+    return table if columns is None else table[list(found.values())].set_axis(list(found), axis="columns")
 
 
 def _named(sheet: Sheet) -> list[tuple[str, int]]:
     """Each column's name and position. Row names and other columns without a heading are left out."""
-    names = [name.strip() for name in sheet.names]
-    if sheet.guarded:
-        names = [re.sub(_GUARD, r"\1", name) for name in names]
-    return [(name, at) for at, name in enumerate(names) if name not in _ROW_NAME_HEADINGS]
+    names = [re.sub(_ESCAPED, r"\1", name.strip()) for name in sheet.names]
+    return [(name, at) for at, name in enumerate(names) if not _is_unnamed(name)]
 
 
-def _without_empty_rows(sheet: Sheet) -> Sheet:
-    if not sheet.columns or not all(pa.types.is_string(cells.type) for cells in sheet.columns):
-        return sheet
-    empty = pa.scalar(True)
-    for cells in sheet.columns:
-        empty = pc.and_(empty, pc.equal(pc.utf8_trim_whitespace(cells), "").fill_null(False))
-        if not cell.count(empty):
-            return sheet
-    kept = pc.invert(empty)
-    return replace(sheet, columns=[cells.filter(kept) for cells in sheet.columns])
+class TableFile:
+    """A file that is parsed once, and whose columns are converted on request. Empty rows are skipped."""
 
+    def __init__(self, path: Path, options: ReadOptions) -> None:
+        self.path, self.options, self.sheet = path, options, open_sheet(path, options)
+        self._positions = dict(named := _named(self.sheet))
+        self.header = Header(name for name, _ in named)
+        self._columns, self._as_typed = self.sheet.read(MISSING), cache(lambda: self.sheet.read([]))
+        self._texts = [cells for cells in self._columns if cells.type == pa.string()]
+        empty = np.full(max(map(len, self._columns), default=0), len(self._texts) == len(self._columns))
+        for cells in self._texts:
+            if empty.any():
+                empty &= pc.equal(pc.utf8_trim_whitespace(cells), "").fill_null(False).to_numpy()
+        self.rows = np.flatnonzero(~empty)  # These are positions in the sheet, which has the empty rows too.
+        for cells in self._texts[:3] if len(self.rows) > 2 else ():
+            if _is_total(str(last := cells[self.rows[-1]]).strip()) and count(pc.equal(cells, last)) == 1:
+                raise ReadError(f"{self.sheet.place(self.rows[-1])} is a row of totals; remove it")
 
-def _refuse_total_row(sheet: Sheet) -> None:
-    for cells in sheet.columns[:3]:
-        if len(cells) < 3 or not pa.types.is_string(cells.type):
-            continue
-        last = cells[-1].as_py() or ""
-        named_total = re.fullmatch(r"(grand )?totals?:?|sum", last.strip(), re.IGNORECASE)
-        if named_total and cell.count(pc.equal(cells, last)) == 1:
-            raise InputError(f"{sheet.place(len(cells) - 1)} is a row of totals ({last!r}); remove it")
+    def place(self, row: int, column: str) -> str:
+        return f"{self.sheet.place(self.rows[row])}, column {column!r}"
 
+    def read(self, kinds: Mapping[str, str | None], problems: Problems) -> pd.DataFrame:
+        """The columns that `convert` accepts. The errors of the others go to `problems`."""
+        columns = {}
+        with ThreadPoolExecutor(pa.cpu_count()) as pool:
+            for name, task in [(name, pool.submit(self.convert, name, kind)) for name, kind in kinds.items()]:
+                with problems.collect():
+                    columns[name] = task.result()
+        return pa.table(columns).to_pandas()
 
-def _convert(cells: Cells, kind: str | None, mark: str | None, sheet: Sheet) -> Cells:
-    if not pa.types.is_string(cells.type):
-        if _fits(cells.type, kind):
-            return _plain(cells)
+    def convert(self, name: str, kind: str | None, unit: str = "") -> Cells:
+        """A column as "numbers" less any `unit`, "dates", "text", "verbatim", or as its cells suggest."""
+        cells = self._columns[self._positions[name]]
+        # A workbook has no quotes to tell the label "NA" from a missing value.
+        if cells.null_count and (kind == "verbatim" or (kind == "text" and not self.sheet.separator)):
+            cells = self._as_typed()[self._positions[name]]
+        cells = cells if len(cells) == len(self.rows) else cells.take(self.rows)
+        try:
+            return self._converted(pc.replace_substring(cells, unit, "") if unit else cells, kind)
+        except ReadError as error:
+            value = str(cells[error.row].as_py()).strip()[:60]
+            raise ReadError(f"{self.place(error.row, name)}: {value!r} {error}", error.advice) from None
+        except (pa.ArrowInvalid, pa.ArrowNotImplementedError):
+            raise ReadError(f"column {name!r} holds {cells.type}, which cannot be used") from None
+
+    def _converted(self, cells: Cells, kind: str | None) -> Cells:
+        stored, numeric, missing = cells.type, kind in (None, "numbers"), self.options.missing
+        if kind in (None, "dates") and (pa.types.is_timestamp(stored) or pa.types.is_date(stored)):
+            return cells.cast(pa.timestamp("us"), safe=False)
+        if kind not in ("numbers", "dates") and pa.types.is_dictionary(stored):
+            return cells
+        if numeric and not missing and (pa.types.is_integer(stored) or pa.types.is_floating(stored)):
+            return cells
         cells = cells.cast(pa.string())
-    if kind in (None, "numbers") and (values := plain_numbers(cells, mark)) is not None:
-        return values
-    cells = pc.utf8_trim_whitespace(cells)
-    cells = cell.without(cells, [""] if sheet.has_quotes or kind == "text" else ["", *cell.MISSING])
-    if kind == "dates":
-        return to_dates(cell.without(cells, cell.MISSING))
-    if kind != "text":
-        head = cell.sample(cells)
-        if (values := to_numbers(cells, mark, required=kind == "numbers")) is not None:
+        if missing and kind != "verbatim":
+            cells = pc.if_else(matches(cells, "|".join(map(spellings, missing))), None, cells)
+        points = not self.sheet.separator or (self.options.decimal or self._usual_mark(".")) == "."
+        if numeric and points and (values := cast_numbers(cells)) is not None:
             return values
-        if mostly_dates(head):
-            # Unclear dates stay text: only a caller that uses them should be stopped by them.
-            with suppress(CellError):
-                return to_dates(cell.without(cells, cell.MISSING))
-        elif all(cell.count(cell.matches(part, "true|false")) == len(part) for part in (head, cells)):
-            return cells.cast(pa.bool_())
-    if sheet.guarded and cell.count(pc.starts_with(cells, "'")):
-        return pc.replace_substring_regex(cells, _GUARD, r"\1")
-    return cells
+        cells = without(pc.utf8_trim_whitespace(cells), [""])
+        if kind == "dates":
+            return to_dates(without(cells, MISSING))
+        if numeric:
+            if (values := to_numbers(cells, self.options.decimal, self._usual_mark, bool(kind))) is not None:
+                return values
+            if mostly_dates(head := cells.drop_null()[:1000]):
+                with suppress(ReadError):  # Unclear dates should stop only a caller that asks for dates.
+                    return to_dates(without(cells, MISSING))
+            elif all(pc.all(matches(part, "true|false")).as_py() for part in (head, cells)):
+                return cells.cast(pa.bool_())
+        escaped = self.sheet.separator and count(pc.starts_with(cells, "'"))
+        return pc.replace_substring_regex(cells, _ESCAPED, r"\1") if escaped else cells
 
+    def _usual_mark(self, sign: str) -> str | None:
+        """The decimal mark of cells like "1.234" or "1,234", which have that `sign`; None to refuse them.
 
-def _fits(stored: pa.DataType, kind: str | None) -> bool:
-    """Whether a type that Parquet stored can be kept."""
-    if pa.types.is_decimal(stored) or pa.types.is_null(stored):
-        return False
-    if kind == "numbers":
-        return pa.types.is_integer(stored) or pa.types.is_floating(stored)
-    if kind == "text":
-        return pa.types.is_dictionary(stored) and pa.types.is_string(stored.value_type)
-    return kind is None or pa.types.is_timestamp(stored) or pa.types.is_date(stored)
+        The separator alone decides their value. The other columns can only cause a refusal.
+        """
+        if sign == ".":
+            return "." if self.sheet.separator in (",", None) or "," not in self._proven_marks else None
+        mark = {",": ".", ";": ","}.get(self.sheet.separator or "")
+        return mark if self._proven_marks == [mark] else None
 
-
-def _plain(cells: Cells) -> Cells:
-    if pa.types.is_timestamp(cells.type) or pa.types.is_date(cells.type):
-        return cells.cast(pa.timestamp("us"), safe=False)
-    return cells
+    @cached_property
+    def _proven_marks(self) -> list[str]:
+        samples = (cells[: max(10, 20_000 // len(self._texts))] for cells in self._texts)
+        return decimal_marks(pa.chunked_array([c for cells in samples for c in cells.chunks], pa.string()))

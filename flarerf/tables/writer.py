@@ -19,10 +19,7 @@ _ROWS_AT_ONCE = 100_000
 
 
 def write_table(table: pd.DataFrame, path: str | os.PathLike[str] | None = None) -> None:
-    """Write the columns of `table`, without its index, atomically and in the format that the suffix names.
-
-    Suffixes other than .tsv, .xlsx and .parquet give CSV. Without `path`, CSV goes to standard output.
-    """
+    """Write `table` without its index, atomically, in the suffix's format. Without `path`, print CSV."""
     if path is None:
         sys.stdout.writelines(_delimited(table, ","))
         return
@@ -42,18 +39,17 @@ def write_table(table: pd.DataFrame, path: str | os.PathLike[str] | None = None)
 def _cells(column: pd.Series) -> pa.Array:
     try:
         cells = pa.array(column, from_pandas=True)
-    except (pa.ArrowInvalid, pa.ArrowTypeError):  # numbers and words in one column
+    except (pa.ArrowInvalid, pa.ArrowTypeError):  # The column mixes numbers and words.
         cells = pa.array(column.map(str, na_action="ignore"), from_pandas=True)
     return cells.cast(cells.type.value_type) if pa.types.is_dictionary(cells.type) else cells
 
 
-def _guarded(text: Cells, separator: str) -> Cells:
-    formula = pc.and_not(
-        pc.match_substring_regex(text, f"^{FORMULA}"), matches(text, r"[-+]\d*\.?\d+(e[-+]?\d+)?")
-    )
+def _escaped(text: Cells) -> Cells:
+    signed_number = matches(text, r"[-+]\d*\.?\d+(e[-+]?\d+)?")
+    formula = pc.and_not(pc.match_substring_regex(text, f"^{FORMULA}"), signed_number)
     text = pc.if_else(formula, pc.binary_join_element_wise("'", text, ""), text)
-    # Spreadsheets in some countries split at semicolons, which would bare a formula further into the cell.
-    breaks = pc.match_substring_regex(text, f'[{separator},;|\t"\r\n]')
+    # Spreadsheets in some countries split at semicolons, which could expose a formula inside the cell.
+    breaks = pc.match_substring_regex(text, '[,;|\t"\r\n]')
     quoted = pc.binary_join_element_wise('"', pc.replace_substring(text, '"', '""'), '"', "")
     return pc.if_else(pc.or_(breaks, pc.is_in(text, pa.array(MISSING))), quoted, text)
 
@@ -65,29 +61,26 @@ def _shortest_times(stamps: Cells) -> Cells:
     return stamps if seconds is None else seconds
 
 
-def _spelled(cells: Cells, separator: str) -> Cells:
+def _spelled(cells: Cells) -> Cells:
     text = cells.cast(pa.string())
-    if pa.types.is_floating(cells.type):
-        if count(pc.not_equal(cells, pc.floor(cells))):
-            return text
-        return pc.replace_substring_regex(text, r"^(-?\d+)$", r"\1.0")  # or they would read back as integers
-    return text if pa.types.is_primitive(cells.type) else _guarded(text, separator)
+    if pa.types.is_floating(cells.type) and not count(pc.not_equal(cells, pc.floor(cells))):
+        return pc.replace_substring_regex(text, r"^(-?\d+)$", r"\1.0")  # They must read back as floats.
+    return text if pa.types.is_primitive(cells.type) else _escaped(text)
 
 
 def _delimited(table: pd.DataFrame, separator: str) -> Iterator[str]:
-    header = _guarded(pa.array(map(str, table.columns), pa.string()), separator).to_pylist()
+    header = _escaped(pa.array(map(str, table.columns), pa.string())).to_pylist()
     if len(header) == 1 and " " in header[0] and not header[0].startswith('"'):
         header = [f'"{header[0]}"']
     yield separator.join(header) + "\n"
     columns = [_cells(column) for _, column in table.items()]
     columns = [_shortest_times(cells) if pa.types.is_timestamp(cells.type) else cells for cells in columns]
-    # A row of empty cells would be taken for no row.
-    missing = "NA" if table.isna().all(axis="columns").any() else ""
     for start in range(0, len(table) if columns else 0, _ROWS_AT_ONCE):
-        block = [_spelled(cells[start : start + _ROWS_AT_ONCE], separator) for cells in columns]
-        lines = pc.binary_join_element_wise(
-            *block, separator, null_handling="replace", null_replacement=missing
-        )
+        block = [_spelled(cells[start : start + _ROWS_AT_ONCE]) for cells in columns]
+        lines = pc.binary_join_element_wise(*block, separator, null_handling="replace")
+        # A row of empty cells would be taken for no row.
+        empty = pc.equal(lines, separator * (len(block) - 1))
+        lines = pc.if_else(empty, separator.join(["NA"] * len(block)), lines)
         yield "\n".join(lines.to_pylist()) + "\n"
 
 

@@ -1,35 +1,36 @@
 """The scores and tables that follow from the outcomes of a cross-validation."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import groupby
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
-from flarerf.evaluation.bootstrap import bootstrap_interval
+from flarerf.evaluation.bootstrap import SumBootstrap
 from flarerf.evaluation.folds import Rows
+from flarerf.evaluation.probabilities import Floats
 from flarerf.forest.response import Response
 from flarerf.workflows.crossvalidation import Outcome
-from flarerf.workflows.fitting import describe_training
+from flarerf.workflows.dataset import Dataset
+from flarerf.workflows.events import Event
 from flarerf.workflows.prediction import proba_name
-from flarerf.workflows.scoring import Answers
+from flarerf.workflows.scoring import Answers, Scores
 from flarerf.workflows.splitting import Design
-from flarerf.workflows.training import Training
 
 
 @dataclass(frozen=True, eq=False)
 class Assessment:
     """Each repeat is scored on all of its test rows together, and the repeats are then averaged."""
 
-    training: Training
+    dataset: Dataset
     design: Design
     outcomes: list[Outcome]
     seed: int
-    resamples: int  # of the bootstrap; 0 for no intervals
+    resamples: int  # With 0 resamples of the bootstrap there are no intervals.
+    event: Event | None = None
 
     @cached_property
     def repeats(self) -> list[list[Outcome]]:
@@ -41,62 +42,71 @@ class Assessment:
 
     @cached_property
     def tested_rows(self) -> Rows:
-        """The same in every repeat."""
+        """These are the same in every repeat."""
         return np.sort(np.concatenate([outcome.split.test for outcome in self.repeats[0]]))
 
     @cached_property
     def answers(self) -> list[Answers]:
-        """Each repeat's, for `tested_rows`."""
-        return [self.gather(repeat) for repeat in self.repeats]
+        """Each repeat's answers for `tested_rows`."""
+        return [self._gather(repeat) for repeat in self.repeats]
 
-    def gather(self, outcomes: Sequence[Outcome], *, baseline: bool = False) -> Answers:
-        """The forests' answers for their test rows, or the baseline's, in the table's order."""
-        rows = np.concatenate([outcome.split.test for outcome in outcomes])
-        order, sizes = np.argsort(rows), [len(outcome.split.test) for outcome in outcomes]
-        observed = self.training.y.values[rows[order]]
-        climatology = np.repeat([outcome.climatology for outcome in outcomes], sizes, axis=0)[order]
-        if baseline:
-            usual = np.repeat([outcome.baseline for outcome in outcomes], sizes)[order]
-            return Answers(observed, usual, climatology, climatology)
-        predicted = np.concatenate([outcome.predicted for outcome in outcomes])[order]
-        return Answers(observed, predicted, np.vstack([o.shares for o in outcomes])[order], climatology)
+    @cached_property
+    def event_answers(self) -> list[Answers]:
+        """The same for the event, as two classes of which the second is an alarm."""
+        if not (event := self.event):
+            return []
+        answers = []
+        for outcomes, whole in zip(self.repeats, self.answers, strict=True):
+            probability, rate = event.probabilities(whole.shares), event.probabilities(whole.climatology)
+            levels = np.array([outcome.alarm_level for outcome in outcomes])
+            answers.append(
+                replace(
+                    whole,
+                    observed=(whole.observed >= event.lowest).astype(np.intp),
+                    predicted=(probability > levels[whole.fold]).astype(np.intp),
+                    shares=np.transpose([1 - probability, probability]),
+                    climatology=np.transpose([1 - rate, rate]),
+                )
+            )
+        return answers
 
     @cached_property
     def scores(self) -> pd.DataFrame:
         """Per score: its mean and SD over repeats, the mean's interval, and the baseline's mean."""
-        ours = pd.DataFrame([answers.scores()[0] for answers in self.answers])
-        naive = pd.DataFrame([self.gather(repeat, baseline=True).scores()[0] for repeat in self.repeats])
-        if "roc_area" in naive:
-            naive["roc_area"] = 0.5  # it ranks no row of a fold above another
-        low, high = self._intervals[:, : ours.shape[1]]
-        return pd.DataFrame(
-            {"mean": ours.mean(), "sd": ours.std(), "low": low, "high": high, "baseline": naive.mean()}
-        )
+        baselines = [
+            answers.baseline_scores(np.array([outcome.baseline for outcome in outcomes]))
+            for outcomes, answers in zip(self.repeats, self.answers, strict=True)
+        ]
+        ours = self._summary.loc["overall"]
+        return ours.assign(baseline=pd.DataFrame(baselines, dtype=float).mean())
 
     @cached_property
     def by_class(self) -> pd.DataFrame:
-        classes = self.training.y.classes
+        classes = self.dataset.y.classes
         if classes is None:
             return pd.DataFrame()
         means = pd.concat([pd.DataFrame(answers.scores()[1]) for answers in self.answers]).groupby(level=0)
-        low, high = self._intervals[:, -len(classes) :]
+        low, high = self._summary.loc["tss", ["low", "high"]].to_numpy().T
         return means.mean().assign(tss_low=low, tss_high=high).set_axis(classes)
 
     @cached_property
-    def _intervals(self) -> NDArray[np.float64]:
-        """Of the overall scores, and then of each class's TSS."""
+    def event_scores(self) -> pd.DataFrame:
+        def chosen(_: Scores, by_class: Scores) -> dict[Any, Floats]:
+            own = {name: values[..., 1] for name, values in by_class.items()}
+            own["false_alarm_ratio"] = 1 - own["precision"]
+            names = ["tss", "hss", "brier_skill", "roc_area", "recall", "false_alarm_ratio"]
+            return {name: own[name] for name in names}
 
-        def mean_scores(rows: Rows) -> NDArray[np.float64]:
-            scores = (answers.scores(rows) for answers in self.answers)
-            return np.mean([[*overall.values(), *own.get("tss", ())] for overall, own in scores], axis=0)
-
-        groups = self.design.groups[self.tested_rows]
-        if not (self.resamples and np.ptp(groups)):
-            return np.full((2, len(mean_scores(np.arange(len(groups))))), np.nan)
-        return bootstrap_interval(mean_scores, groups, resamples=self.resamples, seed=self.seed)
+        return self._summarise(self.event_answers, chosen)
 
     @cached_property
-    def confusion(self) -> NDArray[np.float64]:
+    def event_counts(self) -> dict[str, float]:
+        """The mean counts of a repeat."""
+        counts = np.mean([answers.confusion() for answers in self.event_answers], axis=0).ravel()[::-1]
+        return dict(zip(["hits", "misses", "false_alarms", "correct_negatives"], counts, strict=True))
+
+    @cached_property
+    def confusion(self) -> Floats:
         """The mean counts of a repeat, with observed classes down."""
         return np.mean([answers.confusion() for answers in self.answers], axis=0)
 
@@ -111,35 +121,61 @@ class Assessment:
 
     def predictions(self) -> pd.DataFrame:
         """A line for each tested row of each repeat. Repeats, folds and the file's data rows count from 1."""
-        classes, tables = self.training.y.classes, []
-        for number, (outcomes, answers) in enumerate(zip(self.repeats, self.answers, strict=True), 1):
-            fold = np.zeros(len(self.training.y), np.int64)
-            for outcome in outcomes:
-                fold[outcome.split.test] = outcome.split.fold + 1
+        classes, tables = self.dataset.y.classes, []
+        names = [] if classes is None else list(map(proba_name, classes))
+        for at, answers in enumerate(self.answers):
             columns = {
-                "repeat": number,
-                "row": self.training.rows[self.tested_rows] + 1,
-                "fold": fold[self.tested_rows],
+                "repeat": at + 1,
+                "row": self.dataset.rows[self.tested_rows] + 1,
+                "fold": answers.fold + 1,
                 "observed": Response(answers.observed, classes).decoded(),
                 "predicted": Response(answers.predicted, classes).decoded(),
             }
-            names = [] if classes is None else list(map(proba_name, classes))
-            tables.append(pd.DataFrame(columns).join(pd.DataFrame(answers.shares, columns=names)))
+            table = pd.DataFrame(columns).join(pd.DataFrame(answers.shares, columns=names))
+            if self.event:
+                table[proba_name(f"at_least_{self.event.label}")] = self.event_answers[at].shares[:, 1]
+                table["alarm"] = self.event_answers[at].predicted == 1
+            tables.append(table)
         return pd.concat(tables, ignore_index=True)
 
-    def describe(self) -> dict[str, Any]:
-        about = describe_training(self.training) | {
-            "seed": self.seed,
-            "folds": self.folds,
-            "repeats": len(self.repeats),
-            "grouped_by": self.design.group_columns,
-            "groups": self.design.groups.max() + 1,
-            "time": self.design.time_column,
-            "rows_tested": len(self.tested_rows),
-            "options": next((outcome.options for outcome in self.outcomes if outcome.options), None),
-            "scores": self.scores.to_dict("index"),
-            "importance": self.importance.to_dict(),
-        }
-        if self.training.y.classes is not None:
-            about |= {"by_class": self.by_class.to_dict("index"), "confusion": self.confusion}
-        return about
+    @cached_property
+    def _bootstrap(self) -> SumBootstrap:
+        return SumBootstrap(self.design.groups[self.tested_rows], seed=self.seed)
+
+    def _gather(self, outcomes: Sequence[Outcome]) -> Answers:
+        """The forests' answers for their test rows, in the table's order."""
+        order = np.argsort(np.concatenate([outcome.split.test for outcome in outcomes]))
+        return Answers(
+            observed=self.dataset.y.values[self.tested_rows],
+            predicted=np.concatenate([outcome.predicted for outcome in outcomes])[order],
+            shares=np.vstack([outcome.shares for outcome in outcomes])[order],
+            fold=np.repeat(range(len(outcomes)), [len(outcome.split.test) for outcome in outcomes])[order],
+            climatology=np.array([outcome.climatology for outcome in outcomes]),
+            blocks=self._bootstrap,
+        )
+
+    @cached_property
+    def _summary(self) -> pd.DataFrame:
+        def chosen(overall: Scores, by_class: Scores) -> dict[Any, Floats]:
+            tss = enumerate(by_class["tss"].T) if by_class else ()
+            return {("overall", name): overall[name] for name in overall} | {
+                ("tss", at): own for at, own in tss
+            }
+
+        return self._summarise(self.answers, chosen)
+
+    def _summarise(
+        self, repeats: list[Answers], chosen: Callable[[Scores, Scores], dict[Any, Floats]]
+    ) -> pd.DataFrame:
+        """The mean and SD over repeats of the `chosen` scores, and the ends of the mean's interval."""
+
+        def resampled_means(*totals: Floats) -> Floats:
+            scores = (chosen(*answers.scores(own)) for answers, own in zip(repeats, totals, strict=True))
+            return np.mean([list(own.values()) for own in scores], axis=0).T
+
+        scores = pd.concat([pd.Series(chosen(*answers.scores()), dtype=float) for answers in repeats], axis=1)
+        low = high = np.nan
+        if self.resamples and np.ptp(self.design.groups[self.tested_rows]):
+            sums = (answers.sums for answers in repeats)
+            low, high = self._bootstrap.interval(resampled_means, *sums, resamples=self.resamples)
+        return pd.DataFrame({"mean": scores.mean(axis=1), "sd": scores.std(axis=1), "low": low, "high": high})

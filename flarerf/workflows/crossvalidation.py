@@ -15,32 +15,35 @@ from flarerf._util.threads import thread_pool
 from flarerf.errors import InputError
 from flarerf.evaluation.holdout import coded_like, fit_rows
 from flarerf.evaluation.runner import run_jobs
+from flarerf.forest.model import Forest
 from flarerf.r.stream import RRandom
-from flarerf.workflows.fitting import overall_importance
+from flarerf.workflows.dataset import Dataset
+from flarerf.workflows.events import Event, alarm_level
 from flarerf.workflows.splitting import Split
-from flarerf.workflows.training import Training
 
 
 @dataclass(frozen=True, eq=False)
 class Outcome:
-    """What the forest of one split gave. The last three are None if its rows held a single class."""
+    """What one split gave. If its rows held one class, no forest grew and the defaults stay."""
 
     split: Split
-    predicted: NDArray[Any]  # class codes, or numbers
-    baseline: Any  # the training rows' commonest class code, or their mean
-    shares: NDArray[np.float64]  # test rows by classes, of which regression has none
-    climatology: NDArray[np.float64]  # each class's share of the training rows
+    predicted: NDArray[Any]  # These are class codes, or numbers.
+    baseline: Any  # The training rows' commonest class code, or their mean.
+    shares: NDArray[np.float64]  # Test rows by classes, of which regression has none.
+    climatology: NDArray[np.float64]  # Each class's share of the training rows.
     options: dict[str, Any] | None = None
     importance: pd.DataFrame | None = None
-    error_curve: NDArray[np.float64] | None = None  # out of bag, after each tree
+    error_curve: NDArray[np.float64] | None = None  # The out-of-bag error after each tree.
+    alarm_level: float = 0.5  # The probability of the event above which an alarm is raised.
 
 
 def cross_validate(
-    training: Training,
+    dataset: Dataset,
     splits: Sequence[Split],
     options: Mapping[str, Any],
     stream: RRandom,
     *,
+    event: Event | None = None,
     threads: int | None = None,
     advance: Callable[[int], object] = lambda trees: None,
 ) -> list[Outcome]:
@@ -48,7 +51,7 @@ def cross_validate(
     seeds = stream.sample(MAX_INTEGER, len(splits), replace=True) + 1
     stopped = threading.Event()
 
-    def work(training: Training, number: int) -> Outcome:
+    def work(dataset: Dataset, number: int) -> Outcome:
         reported = 0
 
         def progress(trees: int) -> None:
@@ -59,18 +62,18 @@ def cross_validate(
             reported = trees
 
         own = {"seed": int(seeds[number]), "threads": 1, "progress": progress}
-        return _test(training, splits[number], {**options, **own})
+        return _test(dataset, splits[number], {**options, **own}, event)
 
     jobs = {str(number): number for number in range(len(splits))}
     with thread_pool(thread_count(threads)) as pool:
         try:
-            return list(run_jobs(work, training, jobs, workers=pool).values())
+            return list(run_jobs(work, dataset, jobs, workers=pool).values())
         finally:
-            stopped.set()  # or Ctrl-C would wait for the forests that are growing
+            stopped.set()  # Otherwise Ctrl-C would wait for the forests that are growing.
 
 
-def _test(training: Training, split: Split, options: dict[str, Any]) -> Outcome:
-    x, y = training.x, training.y
+def _test(dataset: Dataset, split: Split, options: dict[str, Any], event: Event | None) -> Outcome:
+    x, y = dataset.x, dataset.y
     train = np.delete(np.arange(len(y)), split.test) if split.train is None else split.train
     try:
         forest = fit_rows(x, y, train, **options)
@@ -84,6 +87,10 @@ def _test(training: Training, split: Split, options: dict[str, Any]) -> Outcome:
         return Outcome(split, np.full(len(new), baseline), baseline, shares, climatology)
     if y.classes is not None:
         shares[:, counts > 0] = forest.predict_proba(new, threads=1)
+    level = Outcome.alarm_level
+    if event:
+        out_of_bag = forest.votes.reindex(columns=y.classes, fill_value=0.0).to_numpy()
+        level = alarm_level(known >= event.lowest, event.probabilities(out_of_bag))
     return Outcome(
         split,
         coded_like(y, forest.predict(new, threads=1)),
@@ -93,4 +100,10 @@ def _test(training: Training, split: Split, options: dict[str, Any]) -> Outcome:
         asdict(forest.options),
         overall_importance(forest),
         forest.mse if y.classes is None else forest.err_rate.iloc[:, 0].to_numpy(copy=True),
+        level,
     )
+
+
+def overall_importance(forest: Forest) -> pd.DataFrame:
+    """`forest.importance()` without its columns by class."""
+    return forest.importance().iloc[:, -2:]

@@ -1,74 +1,52 @@
 """The plots of the `evaluate` report, as SVG, so that the browser's fonts draw users' labels."""
 
-import io
-import warnings
 from collections.abc import Callable, Iterable
 from typing import Any
 
 import numpy as np
-from matplotlib import rc_context
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
+from flarerf._util.text import count, printable
 from flarerf.evaluation.probabilities import plot_reliability
-from flarerf.paper.drawing import GREY, INK, OURS, STYLE
+from flarerf.reporting.plots import ACCENT, GREY, INK, as_svg, plot_style
 from flarerf.workflows.assessment import Assessment
 from flarerf.workflows.scoring import SCORE_NAMES
-from flarerf.workflows.wording import count, shown
 
-MOST_CLASSES_DRAWN = 20
+_MOST_CLASSES_DRAWN = 20
 _MOST_BARS = 20
 _MOST_CURVES = 20
 _MOST_RELIABILITY_CURVES = 6
 _MOST_POINTS = 2000
 _LABEL_LENGTH = 24
-_TEXT_STAYS_TEXT = {
-    "text.parse_math": False,
-    "text.usetex": False,
-    "svg.fonttype": "none",
-    "svg.hashsalt": "",
-}
 
 
 def draw_figures(assessment: Assessment) -> dict[str, bytes]:
-    """Each figure under its caption."""
-    classes = assessment.training.y.classes
-    plots: dict[str, Callable[[Axes, Assessment], None]] = {}
-    if classes is None:
-        plots[
-            f"Predicted against observed values, for at most {_MOST_POINTS:,} rows of the first repeat."
-        ] = _scatter
-    elif len(classes) <= MOST_CLASSES_DRAWN:
-        plots["Test rows by observed and predicted class. The shade is the share of the observed class."] = (
-            _confusion
-        )
-    if classes is not None:
-        plots[
-            "Reliability in the first repeat. On the diagonal, a share of the votes can be read as a chance. "
-            "Larger dots hold more rows."
-        ] = _reliability
-    plots["The score of each fold. Small folds scatter widely."] = _folds
-    if not assessment.importance.empty:
-        plots["The most important predictors, averaged over the forests."] = _importance
-        plots[
-            "Out-of-bag error as the forests grew. If it is still falling at the right, use more trees."
-        ] = _curves
-    with rc_context(STYLE | _TEXT_STAYS_TEXT), warnings.catch_warnings():  # type: ignore[arg-type]
-        warnings.filterwarnings("ignore", "Glyph|Matplotlib currently does not support")
-        return {caption: _svg(plot, assessment) for caption, plot in plots.items()}
+    """Each figure that suits the data, under its caption."""
+    classes, grown = assessment.dataset.y.classes, not assessment.importance.empty
+    suits = {
+        _scatter: classes is None,
+        _confusion: classes is not None and len(classes) <= _MOST_CLASSES_DRAWN,
+        _reliability: classes is not None,
+        _folds: True,
+        _importance: grown,
+        _curves: grown,
+    }
+    with plot_style():
+        return {_CAPTIONS[plot]: _svg(plot, assessment) for plot in suits if suits[plot]}
 
 
 def _svg(plot: Callable[[Axes, Assessment], None], assessment: Assessment) -> bytes:
-    figure, image = Figure(figsize=(4.8, 3.9), layout="constrained"), io.BytesIO()
+    figure = Figure(figsize=(4.8, 3.9))
     plot(figure.subplots(), assessment)
-    figure.savefig(image, format="svg", metadata={"Date": None})
-    return image.getvalue()
+    return as_svg(figure)
 
 
 def _ticks(labels: Iterable[Any]) -> list[str]:
     return [
-        text if len(text) <= _LABEL_LENGTH else f"{text[: _LABEL_LENGTH - 1]}…" for text in map(shown, labels)
+        text if len(text) <= _LABEL_LENGTH else f"{text[: _LABEL_LENGTH - 1]}…"
+        for text in map(printable, labels)
     ]
 
 
@@ -88,12 +66,17 @@ def _confusion(axes: Axes, assessment: Assessment) -> None:
 
 def _reliability(axes: Axes, assessment: Assessment) -> None:
     answers, names = assessment.answers[0], _ticks(assessment.by_class.index)
-    if len(names) > _MOST_RELIABILITY_CURVES:
-        plot_reliability(answers.events.ravel(), answers.shares.ravel(), ax=axes, color=OURS)
+    events = answers.observed[:, None] == np.arange(len(names))
+    if assessment.event:
+        answers = assessment.event_answers[0]
+        plot_reliability(answers.observed, answers.shares[:, 1], ax=axes, color=ACCENT)
+        axes.legend(axes.lines[1:], _ticks([f"At least {assessment.event.label}"]))
+    elif len(names) > _MOST_RELIABILITY_CURVES:
+        plot_reliability(events.ravel(), answers.shares.ravel(), ax=axes, color=ACCENT)
     else:
-        drawn = range(len(names) == 2, len(names))  # of two classes, one's curve mirrors the other's
+        drawn = range(len(names) == 2, len(names))  # With two classes, one curve mirrors the other.
         for at in drawn:
-            plot_reliability(answers.events[:, at], answers.shares[:, at], ax=axes)
+            plot_reliability(events[:, at], answers.shares[:, at], ax=axes)
         axes.legend(axes.lines[1:], names[drawn.start :])
     axes.set(xlabel="Share of the votes")
 
@@ -104,16 +87,17 @@ def _scatter(axes: Axes, assessment: Assessment) -> None:
     ends = [observed.min(), observed.max()]
     axes.plot(ends, ends, color=GREY, linewidth=1)
     axes.plot(
-        observed[::step], predicted[::step], "o", color=OURS, markersize=3, alpha=0.5, markeredgewidth=0
+        observed[::step], predicted[::step], "o", color=ACCENT, markersize=3, alpha=0.5, markeredgewidth=0
     )
     axes.set(xlabel="Observed", ylabel="Predicted")
 
 
 def _folds(axes: Axes, assessment: Assessment) -> None:
     name, outcomes = assessment.scores.index[0], assessment.outcomes[:_MOST_POINTS]
-    scores = [assessment.gather([outcome]).scores()[0][name] for outcome in outcomes]
-    axes.plot([outcome.split.fold + 1 for outcome in outcomes], scores, "o", color=OURS, markersize=4)
-    axes.axhline(assessment.scores["mean"].iloc[0], color=OURS, linewidth=1, label="All folds")
+    errors = [outcome.predicted - assessment.dataset.y.values[outcome.split.test] for outcome in outcomes]
+    scores = [np.mean(own == 0) if name == "accuracy" else np.sqrt(np.mean(own**2)) for own in errors]
+    axes.plot([outcome.split.fold + 1 for outcome in outcomes], scores, "o", color=ACCENT, markersize=4)
+    axes.axhline(assessment.scores["mean"].iloc[0], color=ACCENT, linewidth=1, label="All folds")
     axes.axhline(assessment.scores["baseline"].iloc[0], color=GREY, linestyle="--", label="Baseline")
     axes.xaxis.set_major_locator(MaxNLocator(integer=True))
     axes.set(xlabel="Fold", ylabel=SCORE_NAMES[name])
@@ -122,7 +106,7 @@ def _folds(axes: Axes, assessment: Assessment) -> None:
 
 def _importance(axes: Axes, assessment: Assessment) -> None:
     top = assessment.importance.iloc[:_MOST_BARS, 0][::-1]
-    axes.barh(range(len(top)), top, color=OURS, tick_label=_ticks(top.index))
+    axes.barh(range(len(top)), top, color=ACCENT, tick_label=_ticks(top.index))
     axes.set(xlabel=top.name)
 
 
@@ -131,6 +115,17 @@ def _curves(axes: Axes, assessment: Assessment) -> None:
     trees = np.unique(np.linspace(1, len(curves[0]), 400).astype(int))
     errors = np.array([curve[trees - 1] for curve in curves])
     axes.plot(trees, errors[:_MOST_CURVES].T, color=GREY, linewidth=0.5, alpha=0.5)
-    axes.plot(trees, errors.mean(axis=0), color=OURS)
-    regression = assessment.training.y.classes is None
+    axes.plot(trees, errors.mean(axis=0), color=ACCENT)
+    regression = assessment.dataset.y.classes is None
     axes.set(xlabel="Trees", ylabel="Mean squared error" if regression else "Error rate")
+
+
+_CAPTIONS = {
+    _scatter: f"Predicted against observed values, for at most {_MOST_POINTS:,} rows of the first repeat.",
+    _confusion: "Test rows by observed and predicted class. The shade is the share of the observed class.",
+    _reliability: "Reliability in the first repeat. On the diagonal, a share of the votes can be read as a "
+    "probability. Larger dots hold more rows.",
+    _folds: "The score of each fold. Small folds scatter widely.",
+    _importance: "The most important predictors, averaged over the forests.",
+    _curves: "Out-of-bag error as the forests grew. If it is still falling at the right, use more trees.",
+}

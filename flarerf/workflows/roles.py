@@ -10,84 +10,85 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from flarerf.forest.predictors import MAX_LEVELS
-from flarerf.solar.parameters import NAMES
-from flarerf.solar.regions import THOUSANDS
-from flarerf.tables import find_column, looks_like_dates
+from flarerf.forest.columns import MAX_LEVELS
+from flarerf.tables import looks_like_dates
 
-IDENTIFIER, DATE, EMPTY, BOOKKEEPING = "identifier", "date or time", "empty", "not a magnetic parameter"
+IDENTIFIER, DATE, EMPTY, MIXED_CODES = "identifier", "date or time", "empty", "mixed codes"
+MANY_LEVELS = f"more than {MAX_LEVELS} levels"
 
-_IDENTIFIER_NAME = re.compile(
-    r"id .*|(.* )?(ids?|uuid|guid|identifier)|row ?(id|names?)|harpnum|noaa ?ars?|#"
-)
-_DATE_NAME = re.compile(r"date .*|(.* )?(date|datetime|timestamp)|t (rec|obs)|m?jd")
-# These may name measurements too: NO is a gas, and a region can be "north".
-_THING = (
-    "ar|case|customer|event|harp|key|noaa|obs|order|patch|patient|record|region|row|sample|serial|subject"
-)
+_IDENTIFIER_NAME = re.compile(r"id .*|(.* )?(ids?|uuid|guid|identifier)|row ?(id|names?)|#")
+_DATE_NAME = re.compile(r"date .*|(.* )?(date|datetime|timestamp)|m?jd")
 _NUMBER = "index|idx|no|nr|num|number"
-_DOUBTFUL_NAME = re.compile(rf"((active|noaa) )?({_THING}) ?({_NUMBER}|code)?|{_NUMBER}")
-_SOLAR_OBJECTS = {
-    "region": re.compile(rf"((noaa )?(active )?region|(noaa ?)?ars?|noaa) ?({_NUMBER}|id|code)?"),
-    "patch": re.compile(rf"(s?harp|patch) ?({_NUMBER}|id|code)?"),
-}
-_NUMBERED = rf"[^\d.,]*\d+([.,]0+)?|\d{{4,}}([,; ]+\d{{4,}})+|{THOUSANDS}"
+_PERSON_NAME = re.compile(rf"(customer|patient|subject) ?({_NUMBER}|code)?")
+# These may name measurements too: NO is a gas, and a song has a key.
+_THING_NAME = re.compile(rf"(case|event|key|obs|order|record|row|sample|serial) ?({_NUMBER}|code)?|{_NUMBER}")
+_NUMBERED = r"[^\d.,]*\d+([.,]0+)?"
+_WITH_UNIT = r"[-+]?[$€£] ?[-+]?\d[\d.,]*|[-+]?\d[\d.,]*( ?[%$€£]| [^\d ]{1,4})"
 _CLOCK = r"\d\d?:\d\d(:\d\d([.,]\d+)?)?( ?[ap]m)?"
 _YEAR_AND_MONTH = r"(19|20)\d\d[-/](0\d|1[0-2])"
 _PACKED_DAY = r"(19|20)\d\d(0[1-9]|1[0-2])(0[1-9]|[12]\d|3[01])(\d{4}|\d{6})?"
 _SAMPLE_ROWS = 1000
 _FEWEST_ROWS_TO_JUDGE = 8
+_LONGEST_SCALE = 30
 
 
 def _words(name: str) -> str:
     return re.sub(r"(?<=[a-z])(?=[A-Z])|[\s_.-]+", " ", name).strip().casefold()
 
 
-def reasons_by_name(header: list[str]) -> dict[str, str]:
-    """The columns that their names rule out, each with the reason."""
-    # The other columns of a table from `flarerf build` give the answer away, or describe the record.
-    built = all(find_column(header, name) for name in ("format", "flare_class", "label"))
-    parameters = {find_column(header, name) for name in NAMES} if built else None
-    reasons = {}
-    for name in header:
-        if _IDENTIFIER_NAME.fullmatch(_words(name)):
-            reasons[name] = IDENTIFIER
-        elif _DATE_NAME.fullmatch(_words(name)):
-            reasons[name] = DATE
-        elif parameters is not None and name not in parameters:
-            reasons[name] = BOOKKEEPING
-    return reasons
+def _sample(column: pd.Series) -> pd.Series:
+    """Distinct values as text, chosen without regard to the order of the rows."""
+    values = np.sort(pd.Series(column.dropna().unique()).astype(str).to_numpy(object))
+    return pd.Series(values[:: len(values) // _SAMPLE_ROWS + 1], dtype=object)
+
+
+def _share_matching(sample: pd.Series, pattern: str) -> float:
+    return sample.str.fullmatch(pattern, case=False).sum() / max(1, len(sample))
+
+
+def _outnumbers_a_scale(present: pd.Series) -> bool:
+    return present.nunique() > min(_LONGEST_SCALE, len(present) / 2)
+
+
+def reason_by_name(name: str) -> str | None:
+    """Why a column of this name should not be a predictor, whatever it holds."""
+    if _IDENTIFIER_NAME.fullmatch(words := _words(name)):
+        return IDENTIFIER
+    return DATE if _DATE_NAME.fullmatch(words) else None
 
 
 def may_name_identifiers(name: str) -> bool:
-    return bool(_DOUBTFUL_NAME.fullmatch(_words(name)))
+    return bool(_PERSON_NAME.fullmatch(words := _words(name)) or _THING_NAME.fullmatch(words))
 
 
-def solar_object(name: str) -> str | None:
-    """Whether a column of this name would tell each row's "region" or its "patch"."""
-    return next((kind for kind, pattern in _SOLAR_OBJECTS.items() if pattern.fullmatch(_words(name))), None)
+def holds_identifiers(text: pd.Series) -> bool:
+    """Whether a column that `may_name_identifiers` has cells like 11158 or S01."""
+    numbered = _share_matching(_sample(text), _NUMBERED) > 0.8
+    return numbered and bool(
+        _PERSON_NAME.fullmatch(_words(str(text.name))) or _outnumbers_a_scale(text.dropna())
+    )
 
 
 def holds_packed_days(values: Any) -> bool:
     """Whether the numbers are like 20110215."""
-    present = pd.Series(values).dropna()[:_SAMPLE_ROWS]
-    return all(value > 1e7 and re.fullmatch(_PACKED_DAY, f"{value:.0f}") for value in present)
-
-
-def holds_numbered_things(text: pd.Series) -> bool:
-    """Whether the cells are mostly like 11158 or S01."""
-    return share_matching(text, _NUMBERED) > 0.9
-
-
-def share_matching(column: pd.Series, pattern: str) -> float:
-    cells = column.dropna()[:_SAMPLE_ROWS].astype(str)
-    return cells.str.fullmatch(pattern, case=False).sum() / max(1, len(cells))
+    return all(
+        value > 1e7 and re.fullmatch(_PACKED_DAY, f"{value:.0f}")
+        for value in pd.Series(values).dropna().unique()
+    )
 
 
 def is_whole(values: NDArray[Any]) -> bool:
-    return values.dtype.kind in "iu" or (
-        values.dtype.kind == "f" and bool((values == np.floor(values)).all())
-    )
+    return values.dtype.kind in "iu" or bool(values.dtype.kind == "f" and (values == np.floor(values)).all())
+
+
+def unit_of(column: pd.Series) -> str | None:
+    """The one unit of a text column whose cells are like "12%", "$4.50" or "3 kg"."""
+    if column.dtype.kind != "O" or isinstance(column.dtype, pd.CategoricalDtype):
+        return None
+    if _share_matching(sample := _sample(column), _WITH_UNIT) <= 0.5:
+        return None
+    units = sample[sample.str.fullmatch(_WITH_UNIT)].str.strip("-+0123456789., ").unique()
+    return units[0] if len(units) == 1 else None
 
 
 def reason_by_values(column: pd.Series) -> str | None:
@@ -99,23 +100,24 @@ def reason_by_values(column: pd.Series) -> str | None:
         return EMPTY
     if column.dtype.kind == "b" or (isinstance(column.dtype, pd.CategoricalDtype) and column.cat.ordered):
         return None
-    if looks_like_dates(present) or share_matching(present, f"{_CLOCK}|{_YEAR_AND_MONTH}") > 0.5:
+    sample, distinct = _sample(present), present.nunique()
+    if looks_like_dates(sample) or _share_matching(sample, f"{_CLOCK}|{_YEAR_AND_MONTH}") > 0.5:
         return DATE
-    distinct = present.nunique()
-    unique = distinct == len(present) >= _FEWEST_ROWS_TO_JUDGE
-    return IDENTIFIER if unique or distinct > max(MAX_LEVELS, len(present) / 2) else None
+    if 0.2 < _share_matching(sample, r"[-+]?[\d.,]+") < 1 and _outnumbers_a_scale(present):
+        return MIXED_CODES
+    if distinct == len(present) >= _FEWEST_ROWS_TO_JUDGE:
+        return IDENTIFIER
+    return MANY_LEVELS if distinct > MAX_LEVELS else None
 
 
 def _reason_by_numbers(values: NDArray[Any]) -> str | None:
     values = values[~np.isnan(values)]
     if not len(values):
         return EMPTY
-    if not is_whole(values):
-        return None
     lowest, highest = values.min().item(), values.max().item()
-    if lowest > 1e7 and holds_packed_days(values):
+    if lowest > 1e7 and is_whole(values) and holds_packed_days(values):
         return DATE
-    if len(values) < _FEWEST_ROWS_TO_JUDGE:
-        return None
-    gapless = highest - lowest == len(values) - 1 and len(np.unique(values)) == len(values)
-    return IDENTIFIER if gapless or (values[1:] > values[:-1]).all() else None
+    # Row numbers count from 0 or 1, in whatever order the rows now are.
+    if len(values) >= _FEWEST_ROWS_TO_JUDGE and lowest in (0, 1) and highest - lowest == len(values) - 1:
+        return IDENTIFIER if is_whole(values) and len(np.unique(values)) == len(values) else None
+    return None

@@ -7,17 +7,15 @@ import numpy as np
 import pandas as pd
 
 from flarerf._util.checks import require_memory, whole_number
+from flarerf._util.problems import Problems
 from flarerf.errors import InputError
 from flarerf.evaluation.folds import Rows, create_folds
 from flarerf.evaluation.groups import group_folds, linked_groups, time_splits
 from flarerf.r.stream import RRandom
-from flarerf.solar.regions import listed_numbers
-from flarerf.tables import read_table
-from flarerf.tables.dates import typed_date
-from flarerf.tables.names import place
+from flarerf.tables.cells import MISSING
 from flarerf.workflows import roles
-from flarerf.workflows.cells import header_of, one_name, own_names
-from flarerf.workflows.training import Training
+from flarerf.workflows.arguments import typed_date
+from flarerf.workflows.dataset import Dataset
 
 MAX_FORESTS = 100_000
 
@@ -27,19 +25,19 @@ class Split:
     repeat: int
     fold: int
     test: Rows
-    train: Rows | None = None  # None for all the other rows
+    train: Rows | None = None  # None stands for all the other rows.
 
 
 @dataclass(frozen=True, eq=False)
 class Design:
     splits: list[Split]
-    groups: Rows  # each row's; without `group_columns`, every row is a group
+    groups: Rows  # Each row's group. Without `group_columns`, every row is its own.
     group_columns: list[str]
     time_column: str | None
 
 
 def draw_design(
-    training: Training,
+    dataset: Dataset,
     stream: RRandom,
     *,
     folds: int,
@@ -50,9 +48,9 @@ def draw_design(
     test_from: Sequence[str] = (),
 ) -> Design:
     """The arguments are the options of `flarerf evaluate`, which docs/commands.md explains."""
-    y, header = training.y, header_of(training.path)
+    y, path = dataset.y, dataset.source.path
     if len(y) < 2:
-        raise InputError(f"{training.path} has one row, so there is none to test on")
+        raise InputError(f"{path} has one row, so there is none to test on")
     if group and no_group:
         raise InputError("--group and --no-group cannot be used together")
     if test_from and not time:
@@ -63,10 +61,10 @@ def draw_design(
         raise InputError(f"that would grow {forests:,} forests, over the limit of {MAX_FORESTS:,}")
     require_memory(f"{repeats:,} repeats on {len(y):,} rows", 100 * repeats * len(y))
 
-    columns, groups = ([], np.arange(len(y))) if no_group else _read_groups(training, header, group)
-    if time:
-        time = one_name(training.path, header, time)
-        times = _read_times(training, time)
+    with Problems(path, advise=True):
+        columns, groups = ([], np.arange(len(y))) if no_group else _read_groups(dataset, group)
+        times = _read_times(dataset, time := dataset.source.own_name(time)) if time else None
+    if times is not None:
         cuts = [_typed_time(text, times) for text in test_from] if test_from else min(folds, len(y) - 1)
         pairs = list(enumerate(time_splits(times, cuts, groups=groups)))
         splits = [Split(repeat, at, test, train) for repeat in range(repeats) for at, (train, test) in pairs]
@@ -77,43 +75,42 @@ def draw_design(
 
     splits = [Split(repeat, at, test) for repeat in range(repeats) for at, test in enumerate(draw())]
     if any(len(split.test) == len(y) for split in splits):
-        raise InputError(f"{training.path} has too few rows per class for {folds} folds")
+        raise InputError(f"{path} has too few rows per class for {folds} folds")
     return Design(splits, groups, columns, None)
 
 
-def _read_groups(training: Training, header: list[str], asked: Sequence[str]) -> tuple[list[str], Rows]:
+def _read_groups(dataset: Dataset, asked: Sequence[str]) -> tuple[list[str], Rows]:
     """The columns that were asked for, or else those of regions and patches; and each row's group."""
-    names = own_names(training.path, header, asked) or [
-        name for name in header if roles.solar_object(name) and name != training.target
-    ]
-    table = (
-        read_table(training.path, columns=names, text=names).iloc[training.rows] if names else pd.DataFrame()
-    )
+    source, solar = dataset.source, dataset.solar
     kinds: dict[str, dict[str, pd.Series]] = {}
-    for name, column in table.items():
-        name, cells = str(name), column.reset_index(drop=True).dropna().astype(str)
-        if (kind := roles.solar_object(name)) and roles.holds_numbered_things(cells):
-            kinds.setdefault(kind, {})[name] = listed_numbers(cells)
+    for name in source.own_names(asked) or [name for name in solar.objects if name != dataset.target]:
+        # A subject or a country that is spelled "NA" in many rows is one group, not many.
+        column = source.labels(name)
+        cells = column.iloc[dataset.rows].reset_index(drop=True).dropna().astype(str)
+        if (
+            name in solar.objects
+            and (numbers := solar.object_numbers(cells[~cells.isin(MISSING)])) is not None
+        ):
+            kinds.setdefault(solar.objects[name], {})[name] = numbers
         elif asked:
             kinds[f"column {name}"] = {name: cells.str.casefold()}
     columns = [name for kind in kinds.values() for name in kind]
-    groups = linked_groups(len(training.y), (pd.concat(kind.values()) for kind in kinds.values()))
+    groups = linked_groups(len(dataset.y), (pd.concat(kind.values()) for kind in kinds.values()))
     if not groups.any():
         raise InputError(
-            f"{training.path}: by {' and '.join(map(repr, columns))} all rows are one group, which leaves "
-            "none to train on; --no-group tests on rows of the same group"
+            f"by {' and '.join(map(repr, columns))} all rows are one group, which leaves none to train on; "
+            + ("group by another column" if asked else "--no-group tests on rows of the same group")
         )
     return columns, groups
 
 
-def _read_times(training: Training, name: str) -> pd.Series:
-    path = training.path
-    times = read_table(path, columns=[name])[name]
+def _read_times(dataset: Dataset, name: str) -> pd.Series:
+    times = dataset.source.series(name)
     if times.dtype.kind == "O" or (times.dtype.kind in "iuf" and roles.holds_packed_days(times)):
-        times = read_table(path, columns=[name], dates=[name])[name]
-    times = times.iloc[training.rows]
+        times = dataset.source.series(name, "dates")
+    times = times.iloc[dataset.rows]
     if times.hasnans:
-        raise InputError(f"{place(path, training.rows[times.isna().argmax()], name)} has no value")
+        raise InputError(f"{dataset.source.place(dataset.rows[times.isna().argmax()], name)} has no value")
     return times
 
 

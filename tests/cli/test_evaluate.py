@@ -10,6 +10,7 @@ import pytest
 from sklearn import metrics
 
 import flarerf as fr
+from flarerf.evaluation.bootstrap import bootstrap_interval
 from flarerf.tables import read_table
 
 EVALUATE = "evaluate plants.csv --seed 1 --ntree 9 --folds 3"
@@ -167,3 +168,56 @@ def test_regions_are_found_however_a_spreadsheet_shows_them(flarerf, plants, spe
     plants.assign(AR=[spelling.format(row // 4) for row in range(60)]).to_csv("plants.csv", index=False)
     about = json.loads(flarerf.succeeds(f"{EVALUATE} -t kind --json"))
     assert (about["groups"], about["left_out"]) == (15, {"AR": "identifier"})
+
+
+@pytest.fixture
+def flares(plants, tmp_path):
+    flares = plants.assign(kind=pd.cut(plants["height"] + plants["width"] / 2, 5, labels=list("NBCMX")))
+    flares.to_csv(tmp_path / "plants.csv", index=False)
+    return flares
+
+
+def test_at_least_scores_the_event_with_a_level_from_the_training_rows(flarerf, flares):
+    assert "At least M:" in flarerf.succeeds(f"{EVALUATE} -t kind --at-least m --ntree 40 -o out")
+    about, predictions = written()
+    assert about["classes"] == list("NBCMX")
+    x, y, stream = flares.drop(columns="kind"), flares["kind"], fr.RRandom(1)
+    folds, events = fr.create_folds(y, 3, seed=stream), y >= "M"
+    seeds = stream.sample(2**31 - 1, 3, replace=True) + 1
+    for test, seed, level in zip(folds, seeds, about["at_least"]["alarm_levels"], strict=True):
+        forest = fr.random_forest(x.drop(index=test), y.drop(index=test), ntree=40, seed=seed)
+        out_of_bag, known = forest.votes[["M", "X"]].sum(axis=1).round(12), events.drop(index=test).to_numpy()
+        false_rates, recalls, _ = metrics.roc_curve(known, out_of_bag)
+        alarms = out_of_bag > level
+        assert alarms[known].mean() - alarms[~known].mean() == pytest.approx(max(recalls - false_rates))
+        probability = forest.predict_proba(x.iloc[test])[["M", "X"]].sum(axis=1).round(12)
+        assert list(predictions["alarm"][test]) == list(probability > level)
+    scores = {name: score["mean"] for name, score in about["at_least"]["scores"].items()}
+    alarms = predictions["alarm"]
+    assert scores["tss"] == pytest.approx(metrics.balanced_accuracy_score(events, alarms, adjusted=True))
+    assert scores["false_alarm_ratio"] == pytest.approx(1 - metrics.precision_score(events, alarms))
+    assert scores["roc_area"] == pytest.approx(metrics.roc_auc_score(events, predictions["proba_at_least_M"]))
+    assert about["at_least"]["misses"] == sum(events & ~alarms)
+    assert "At least M" in Path("out/report.html").read_text()
+
+
+def test_at_least_needs_classes_in_a_known_order(flarerf, flares):
+    assert "every row is at least N" in flarerf.refuses(f"{EVALUATE} -t kind --at-least N")
+    assert "needs classes" in flarerf.refuses(f"{EVALUATE} -t height --at-least 1")
+    assert "--ordered soil=" in flarerf.refuses(f"{EVALUATE} -t soil --at-least loam")
+    flarerf.succeeds(f"{EVALUATE} -t soil --at-least loam --ordered soil=sand,loam,clay -o out")
+    assert written()[0]["classes"] == ["sand", "loam", "clay"]
+
+
+def test_intervals_from_sums_equal_those_from_resampled_rows(flarerf, plants):
+    plants.assign(AR=11000 + np.arange(60) // 3).to_csv("plants.csv", index=False)
+    flarerf.succeeds(f"{EVALUATE} -t height --resamples 50 -o out")
+    about, predictions = written()
+    observed, predicted = predictions[["observed", "predicted"]].to_numpy().T
+    expected = bootstrap_interval(
+        lambda rows: metrics.r2_score(observed[rows], predicted[rows]),
+        np.arange(60) // 3,
+        resamples=50,
+        seed=1,
+    )
+    assert [about["scores"]["r2"][end] for end in ("low", "high")] == pytest.approx(expected)

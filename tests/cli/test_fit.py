@@ -2,6 +2,8 @@ import json
 import os
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -19,7 +21,7 @@ PREDICTORS = ["height", "width", "soil"]
 def assert_saved(expected):
     saved = fr.load("model.frf")
     assert saved.trees.nodes.tobytes() == expected.trees.nodes.tobytes()
-    assert saved.options == expected.options
+    assert saved.options == replace(expected.options, na_action="roughfix")
 
 
 @pytest.mark.parametrize(
@@ -91,7 +93,11 @@ DAYS = pd.Timestamp("2011-01-01") + pd.to_timedelta(SHUFFLED % 12, "D")
         ("HARPNUM", SHUFFLED % 9, "identifier"),
         ("subject", [f"S{n % 9}" for n in SHUFFLED], "identifier"),
         ("X", SHUFFLED + 1, "identifier"),
-        ("ticket", np.arange(60) ** 2, "identifier"),
+        ("dose", np.arange(60) ** 2, None),
+        ("year", np.arange(1960, 2020), None),
+        ("key", SHUFFLED % 12, None),
+        ("ticket", [f"PC {n}" if n % 4 == 0 else 1000 + n for n in SHUFFLED], "mixed codes"),
+        ("cabin", [f"C{n % 55}" for n in SHUFFLED], "more than 53 levels"),
         ("name", [f"plant {n}" for n in SHUFFLED], "identifier"),
         ("sown", DAYS, "date or time"),
         ("sown", DAYS.strftime("%d/%m/%Y"), "date or time"),
@@ -131,11 +137,11 @@ def test_columns_can_be_chosen(flarerf, plants, flags, predictors):
     assert about["factors"].get("id") == (list(map(str, range(11))) if "factor" in flags else None)
 
 
-def test_whole_numbers_need_a_task_even_when_a_gap_makes_them_floats(flarerf, plants):
+def test_whole_numbers_need_a_task_even_when_a_missing_one_makes_them_floats(flarerf, plants):
     plants.assign(kind=[None, *np.resize([10, 2], 59)]).to_csv("plants.csv", index=False)
     assert "--task" in flarerf.refuses(f"{FIT} --drop-missing")
     about = json.loads(flarerf.succeeds(f"{FIT} --drop-missing --task classification --json"))
-    assert (about["classes"], about["rows"], about["rows_dropped"]) == ([2, 10], 59, 1)
+    assert (about["classes"], about["rows"], about["rows_dropped"]) == (["2.0", "10.0"], 59, 1)
 
 
 def test_flareml_classes_are_read_by_their_letter(flarerf, outside_data):
@@ -163,10 +169,7 @@ def test_a_built_table_does_not_give_its_answer_away(flarerf, plants):
     ("column", "cell", "message"),
     [
         ("width", "wide", "line 6, column 'width': 'wide' is not a number"),
-        ("width", "NA", "data row 5, column 'width' has no value"),
-        ("width", "MISSING", "--drop-missing"),
-        ("width", "Inf", "data row 5, column 'width' is infinite"),
-        ("kind", "", "data row 5, column 'kind' has no value"),
+        ("width", "Inf", "line 6, column 'width': 'Inf' is infinite"),
         ("kind", "Tree", "both 'Tree' and 'tree'"),
         ("kind", "tree.", "both 'tree' and 'tree.'"),
         ("soil", "CLAY", "both 'CLAY' and 'clay'"),
@@ -184,13 +187,11 @@ def test_a_bad_cell_is_named(flarerf, plants, column, cell, message):
     ("change", "message"),
     [
         (lambda table: table[:0], "no rows"),
-        (lambda table: table[["kind"]].assign(id=1), "no predictors; --include can add 'id'"),
+        (lambda table: table[["kind"]].assign(id=1), "no predictors; left out were 'id'"),
         (lambda table: table.assign(kind="tree"), "at least two classes"),
         (lambda table: table.assign(kind=DAYS), "holds dates"),
         (lambda table: table.assign(kind=[f"k{n}" for n in SHUFFLED]), "60 labels in 60 rows"),
-        (lambda table: table.assign(width=[f"{n % 9}%" for n in SHUFFLED]), "number with a unit"),
         (lambda table: table.rename(columns={"width": "height"}), "more than one column is named 'height'"),
-        (lambda table: pd.concat([table] * 2).assign(soil=[f"s{n}" for n in SHUFFLED] * 2), "60 levels"),
     ],
 )
 def test_an_unusable_table_is_refused(flarerf, plants, change, message):
@@ -220,9 +221,11 @@ def test_a_bad_option_is_named(flarerf, plants, flags, message):
     assert message in flarerf.refuses(f"{FIT} {flags}")
 
 
-def test_a_pipe_is_refused_by_name(flarerf):
-    os.mkfifo("plants.csv")
-    assert "is a pipe" in flarerf.refuses(FIT)
+def test_a_table_can_come_through_a_pipe(flarerf, plants):
+    os.mkfifo("pipe")
+    with ThreadPoolExecutor(1) as pool:
+        pool.submit(Path("pipe").write_bytes, Path("plants.csv").read_bytes())
+        assert "Rows: 60" in flarerf.succeeds(FIT.replace("plants.csv", "pipe"))
 
 
 def test_the_real_command_prints_single_lines_and_no_traceback(plants, tmp_path):

@@ -50,9 +50,9 @@ def test_kept_columns_are_copied_as_typed(flarerf, forest):
     assert flarerf.succeeds(f"{PREDICT} --keep-all").splitlines()[1] == "007,0.90,0.5,clay,tree"
 
 
-def test_a_row_with_a_gap_keeps_its_place(flarerf, forest):
+def test_a_row_with_a_missing_value_keeps_its_place(flarerf, forest):
     Path("new.csv").write_text("height,width,soil\n0.9,0.5,clay\nNA,0.5,clay\n0.9,0.5,\n0.1,0.5,sand\n")
-    assert "data row 2, column 'height' has no value" in flarerf.refuses(PREDICT)
+    assert "line 3, column 'height' has no value" in flarerf.refuses(PREDICT)
     assert answers(flarerf.succeeds(f"{PREDICT} --drop-missing")) == ["tree", "NA", "NA", "shrub"]
     printed = json.loads(flarerf.succeeds(f"{PREDICT} --drop-missing --json --proba"))
     assert printed[1] == {"predicted": None, "proba_shrub": None, "proba_tree": None}
@@ -85,7 +85,7 @@ def test_a_forest_from_an_array_takes_columns_in_order(flarerf, plants):
     forest.save("model.frf")
     x.to_csv("new.csv", index=False)
     assert answers(flarerf.succeeds(PREDICT)) == list(forest.predict(x))
-    assert "has 4 columns, but the forest has 2" in flarerf.refuses("predict model.frf plants.csv")
+    assert "4 columns, but the forest has 2" in flarerf.refuses("predict model.frf plants.csv")
 
 
 def test_a_forest_from_r_gives_rs_votes(flarerf):
@@ -108,7 +108,7 @@ def test_labels_do_not_become_formulas(flarerf, plants):
         (
             "height,width,soil\n0.5,0.5,clay\n0.5,0.5,peat\n",
             "",
-            "data row 2, column 'soil' has the level 'peat'",
+            "line 3, column 'soil': 'peat' is an unseen level",
         ),
         ("height,width,soil\n0.5,wide,clay\n", "", "line 2, column 'width': 'wide' is not a number"),
         ("height,width,soil\n0.5,2011-02-15,clay\n", "", "line 2, column 'width'"),

@@ -1,3 +1,6 @@
+import gzip
+import zipfile
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -38,7 +41,14 @@ def saved(tmp_path):
         'kind, count, size\nB, 1200, 1234.5\n"C, D", 7, -0.25\nM, 30, "1.7e21"\n',
         "kind\tcount\tsize\nB\t1200\t1234.5\nC, D\t7\t-0.25\nM\t30\t1.7e21\n",
         "kind;count;size\nB;1200;1234,5\nC, D;7;-0,25\nM;30;1,7e21\n",
-        "kind;count;size\nB;1.200;1.234,5\nC, D;7;-0,25\nM;30;1,7e21\n",
+        "kind;count;size\nB;1200;1.234,5\nC, D;7;-0,25\nM;30;1,7e21\n",
+        "# made, with, care\n" * 120 + CLEAN,
+        "# A note\n# " + CLEAN,
+        CLEAN.replace("\nM", "\n# a note between the rows\nM"),
+        CLEAN.replace("\n", "\r\r\n"),
+        ' kind    count    size\n B        1200  1234.5 \n "C, D"      7   -0.25\n M\t30  1.7e21\n',
+        '"kind" "count" "size"\n"4" "B" 1200 1234.5\n"2" "C, D" 7 -0.25\n"9" "M" 30 1.7e+21\n',
+        "kind\tcount\tsize\nfirst\tB\t1200\t1234.5\nnext\tC, D\t7\t-0.25\nlast\tM\t30\t1.7e21\n",
         "kind;count;size\nB;1\u00a0200;1\u00a0234,5\nC, D;7;\u22120,25\nM;30;1,7e21\n",
         'kind,count,size\nB,"1,200","1,234.5"\n"C, D",7,-0.25\nM,30,1.7e21\n',
         '"","kind","count","size"\n"1","B",1200,1234.5\n"2","C, D",7,-0.25\n"3","M",30,1.7e+21\n',
@@ -58,25 +68,105 @@ def test_a_file_as_people_save_it_gives_the_clean_result(saved, text):
     [
         ("", "empty"),
         ("Title\n\na,b\n1,2\n\n3,about 4\n5,6\n", "line 6, column 'b': 'about 4' is not a number"),
-        ("a,b\nkg,m\n1,2\n3,4\n", "line 2, column 'a': 'kg'"),
+        ("a,b\nkg,m\n1,2\n3,4\n", "2 problems:\n  line 2, column 'a': 'kg'.*\n  line 2, column 'b': 'm'"),
         ("a,b\n1,2.5\n3,#DIV/0!\n", "line 3, column 'b'"),
         ('a,b\n1,2.5\n2,1.5\n3,"4,5"\n', "line 4, column 'b'"),
         ('a,b\n1,"1,234"\n2,"2,345"\n', "a decimal or a thousands mark"),
         ("a;b;c\n1.200;1,5;2.5\n", "column 'a': '1.200' may have a decimal or a thousands mark"),
         ("a,b\n1,2\n3,4,5\n6,7\n", "line 3 has 3 fields"),
         ("a,b\nx,2\ny,3\nTotal,5\n", "line 4 is a row of totals"),
-        ("5.1,3.5,1.4,setosa\n4.9,3.0,1.4,setosa\n", "add a row of column names"),
-        ("1,5\n2,7\n3,1\n", "add a row of column names"),
+        ("a;b\n1.200;1,5\n7;2,5\n", "column 'a': '1.200' may have a decimal or a thousands mark"),
+        ("height,width\n0.1,0.9,ok\n0.2,0.8,no\n", "the header lacks a name"),
+        ("age,width\n34,0.9,ok\n29,0.8,no\n", "the header lacks a name"),
+        ("name,width\nann,0.9,ok\nbob,0.8,no\n", "the header lacks a name"),
+        ("9,oops,3,1\n4,2,8,5\n6,1,2,2\n", "could hold names or values"),
+        ('a,b\n1,"\n2,"\n3,x\n', "quote is not closed on line 2"),
         ("a,a\n1,2\n", "more than one column is named 'a'"),
         ('a,b\n1,x\n2,"y\n3,z\n4,w\n', "quote is not closed"),
-        ("a,b\n1,caf\xe9\n".encode("latin-1"), "not UTF-8"),
-        (b"a,b\n" + b"1,x\n" * 9000 + b"1,caf\xe9\n", "not UTF-8"),
     ],
     ids=lambda value: str(value)[:20],
 )
 def test_a_refusal_names_its_cause(saved, text, message):
-    with pytest.raises(InputError, match=f"table.csv: .*{message}"):
+    with pytest.raises(InputError, match=f"table.csv.*{message}"):
         read_table(saved(text))
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252", "utf-16", "utf-16-le"])
+@pytest.mark.parametrize("rows_above", [0, 60_000])
+@pytest.mark.parametrize("word", ["São Paulo", "°C", "€5", "Größe", "España"])
+def test_the_encoding_is_found_from_one_word_anywhere(saved, encoding, rows_above, word):
+    text = "n,place\n" + "1,here\n" * rows_above + f"2,{word}\n"
+    assert read_table(saved(text.encode(encoding)))["place"].iloc[-1] == word
+
+
+def test_options_say_what_a_file_cannot(saved):
+    path = saved("1.200;-200,0;Москва\n7;2,5;none\n".encode("cp1251"))
+    table = read_table(path, decimal=",", missing=["-200", "none"], encoding="cp1251", header=False)
+    assert table.fillna({"V2": 0, "V3": "-"}).to_dict("list") == {
+        "V1": [1200, 7],
+        "V2": [0, 2.5],
+        "V3": ["Москва", "-"],
+    }
+    assert read_table(saved("x\n-2000\n-200.5\n-200.0\n"), missing=["-200"])["x"].count() == 2
+    assert list(read_table(saved("5,3\n1,2\n"), header=True)) == ["5", "3"]
+    with pytest.raises(InputError, match="not text in klingon"):
+        read_table(path, encoding="klingon")
+
+
+def test_compressed_files_are_unpacked_unless_they_hold_several(tmp_path):
+    (tmp_path / "t.csv.gz").write_bytes(gzip.compress(CLEAN.encode()))
+    with zipfile.ZipFile(tmp_path / "t.zip", "w") as archive:
+        archive.writestr("train.csv", CLEAN)
+    for name in ("t.csv.gz", "t.zip"):
+        assert read_table(tmp_path / name).to_dict("list") == EXPECTED
+    with zipfile.ZipFile(tmp_path / "t.zip", "a") as archive:
+        archive.writestr("test.csv", CLEAN)
+    with pytest.raises(InputError, match=r"one table.*train\.csv.*test\.csv"):
+        read_table(tmp_path / "t.zip")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "5.1,3.5,setosa\n4.9,3.0,setosa\n",
+        "39, State-gov, Bachelors\n50, Private, Masters\n",
+        "?,a,1\n2,b,3\n",
+        "1,,\n2,5,3\n4,1,9\n",
+        "high,small,no\nhigh,big,no\nlow,small,yes\n",
+        "2011-02-15,M,x\n2011-02-16,C,y\n",
+        " 0.006  18.0   2\n 0.027   0.0  17\n",
+        "0,1,2\n2,1,2\n0,0,1\n",
+        "7,red,small\n",
+    ],
+)
+def test_without_a_header_every_row_is_data(saved, text):
+    table = read_table(saved(text))
+    assert (list(table), len(table)) == (["V1", "V2", "V3"], text.count("\n"))
+
+
+@pytest.mark.parametrize("columns", [None, ["mass"]])
+def test_no_columns_numbers_depend_on_anothers_text(saved, columns):
+    path = saved('mass,tags\n1.234,"1,2"\n2.500,"2,3"\n')
+    assert read_table(path, columns=columns)["mass"].tolist() == [1.234, 2.5]
+
+
+@pytest.mark.parametrize("notes", [('"a', "b", 'c"', "d"), ("a", '"b', "c", "d"), ("a", '"', '"', "d")])
+def test_a_lone_quote_in_a_tsv_file_loses_no_row(saved, notes):
+    path = saved("x\tnote\ty\n" + "".join(f"{at}\t{note}\t5\n" for at, note in enumerate(notes)))
+    assert read_table(path)["x"].tolist() == [0, 1, 2, 3]
+
+
+def test_quoted_line_breaks_and_rs_escaped_quotes_are_text(saved):
+    assert read_table(saved('x,note\n1,"two\nlines"\n2,b\n'))["note"].tolist() == ["two\nlines", "b"]
+    path = saved('"x" "name"\n"1" 5 "Ann \\"Nan\\" Lee"\n"2" 6 "Bo"\n')
+    assert read_table(path)["name"].tolist() == ['Ann "Nan" Lee', "Bo"]
+
+
+@pytest.mark.parametrize(
+    "cells", [["0", "1", "2", "3+"] * 5, [*map(str, range(900, 960)), *(f"PC {n}" for n in range(6))]]
+)
+def test_scales_and_mixed_codes_are_text(saved, cells):
+    assert read_table(saved("code,x\n" + "".join(f"{cell},1\n" for cell in cells)))["code"].tolist() == cells
 
 
 def test_a_stray_word_far_down_is_found(saved):
@@ -223,7 +313,7 @@ def test_a_damaged_file_is_an_input_error(tmp_path, name):
 
 
 def test_a_file_past_the_limit_is_refused(saved, monkeypatch):
-    monkeypatch.setattr(formats, "MAX_BYTES", 10)
+    monkeypatch.setattr(formats, "MAX_BYTES", 32)
     with pytest.raises(InputError, match="larger than the limit"):
         read_table(saved(CLEAN))
 

@@ -1,0 +1,80 @@
+"""The table file that a command reads: its columns by the names that users type, and its cells' places."""
+
+import re
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from flarerf._util.problems import Problems
+from flarerf._util.text import counted, some
+from flarerf.errors import InputError
+from flarerf.tables.reader import TableFile
+
+# A predictor's name carries one of these endings, so that a model tells `predict` how to read the column.
+DAYS = " (days since 1970)"
+_IN_UNIT = re.compile(r"(?P<column>.+) \(in (?P<unit>[^ ]+)\)")
+
+
+def with_unit(name: str, unit: str) -> str:
+    return f"{name} (in {unit})"
+
+
+def as_days(dates: pd.Series) -> pd.Series:
+    return (dates - pd.Timestamp(0)) / pd.Timedelta(days=1)
+
+
+class Source(TableFile):
+    def series(self, name: str, kind: str | None = None, unit: str = "") -> pd.Series:
+        return self.convert(name, kind, unit).to_pandas().rename(name)
+
+    def labels(self, name: str) -> pd.Series:
+        """A column as typed, in which only an empty cell or a word from `--missing` is missing."""
+        typed = self.series(name, "verbatim")
+        return typed.mask(typed.isin(self.options.missing))
+
+    def own_names(self, wanted: Iterable[str]) -> list[str]:
+        """The table's spellings of these names. An entry may list several, separated by commas."""
+        exact = set(self.header.names)
+        names = [
+            name.strip() for entry in wanted for name in ([entry] if entry in exact else entry.split(","))
+        ]
+        found = {name: name if name in exact else self.header.find(name) for name in names}
+        if absent := [name for name, own in found.items() if own is None]:
+            raise self.header.lacks(absent)
+        return list(dict.fromkeys(filter(None, found.values())))
+
+    def own_name(self, wanted: str) -> str:
+        name, *others = self.own_names([wanted])
+        if others:
+            raise InputError(f"one column is needed, not {wanted!r}")
+        return name
+
+    def origin(self, predictor: str) -> tuple[str | None, str | None, str]:
+        """The column behind a predictor's name, if any, and the kind and unit that its ending asks for."""
+        if own := self.header.find(predictor):
+            return own, None, ""
+        if parts := _IN_UNIT.fullmatch(predictor):
+            return self.header.find(parts["column"]), "numbers", parts["unit"]
+        return self.header.find(predictor.removesuffix(DAYS)), "dates", ""
+
+    def cell(self, name: str, flags: Any) -> str:
+        """The place and the text of the first flagged cell of a column, for a message."""
+        row = int(flags.idxmax())
+        text = self.convert(name, "verbatim")[row].as_py()
+        return self.place(row, name) + (f": {text!r}" if text else "")
+
+    def refuse_infinite(self, table: pd.DataFrame, problems: Problems) -> None:
+        floats = table.select_dtypes(["float32", "float64"])
+        for name in floats.columns[np.isinf(floats.to_numpy(np.float64, na_value=np.nan)).any(axis=0)]:
+            infinite = np.isinf(table[name])
+            typed = self.convert(name, "verbatim")[infinite.idxmax()]
+            problems.add(f"{self.cell(name, infinite)} is infinite; to fill it, pass --missing={typed}")
+
+    def skipped_rows(self) -> str | None:
+        """A sentence on the empty rows that lie inside the table."""
+        if not len(self.rows) or self.rows[-1] + 1 == len(self.rows):
+            return None
+        empty = np.setdiff1d(np.arange(self.rows[-1]), self.rows)
+        return f"skipped {counted(len(empty), 'empty row')}: {some([*map(self.sheet.place, empty)], 5)}"
