@@ -2,7 +2,7 @@
 
 import numbers
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -160,15 +160,14 @@ class RandomForestClassifier(ClassifierMixin, _Estimator):
         return 1 - self.forest_.err_rate.iloc[-1, 0]
 
     def _response(self, y: Any) -> Response:
-        labels = pd.Categorical(y).remove_unused_categories()
         check_classification_targets(np.asarray(y))
-        if len(labels.categories) < 2:
+        response = encode_response(y, "classification").without_empty_classes()
+        known = np.asarray(response.classes, dtype=None if _is_categorical(y) else y.dtype)
+        if len(known) < 2:
             raise InputError("classification needs at least two classes, but y holds only one class")
-        known = np.asarray(labels.categories, dtype=None if _is_categorical(y) else y.dtype)
         self._order = np.argsort(known)
         self.classes_ = known[self._order]
-        is_text = not _is_categorical(y) and labels.categories.inferred_type == "string"
-        return replace(encode_response(labels), sorted_text=is_text)
+        return response
 
 
 @dataclass(kw_only=True, eq=False, repr=False)

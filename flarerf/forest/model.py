@@ -84,12 +84,12 @@ class Forest:
     @property
     def predicted(self) -> Any:
         predicted = self.out_of_bag.predicted
-        return predicted if self.formula is None else pd.Series(predicted, self.row_labels)
+        return predicted if self.formula is None else pd.Series(predicted, _copy_of(self.row_labels))
 
     @property
     def votes(self) -> Any:
         votes = self.out_of_bag.votes
-        return votes if votes is None or self.row_labels is None else votes.set_axis(self.row_labels)
+        return votes if votes is None or self.row_labels is None else votes.set_axis(self.row_labels.copy())
 
     @property
     def ntree(self) -> int:
@@ -118,7 +118,7 @@ class Forest:
         """Rows by columns: the cells of `new` that are missing or, with `fills`, hold an unseen level."""
         schema = self.schema.variables or self.schema
         return pd.DataFrame(
-            np.isnan(schema.unfilled_cells(new, "the new data")), _index_of(new), schema.names
+            np.isnan(schema.unfilled_cells(new, "the new data")), _index_of(new), schema.names.copy()
         )
 
     def importance(
@@ -137,14 +137,16 @@ class Forest:
         return (
             None
             if errors is None
-            else pd.DataFrame(errors, self.schema.names, drop_names(self.classes), copy=True)
+            else pd.DataFrame(errors, self.schema.names.copy(), drop_names(self.classes), copy=True)
         )
 
     @property
     def local_importance(self) -> pd.DataFrame | None:
         """Columns down and training rows across, as in R."""
         local = self.importances.local
-        return None if local is None else pd.DataFrame(local, self.schema.names, self.row_labels, copy=True)
+        if local is None:
+            return None
+        return pd.DataFrame(local, self.schema.names.copy(), _copy_of(self.row_labels), copy=True)
 
     def get_tree(self, k: int = 0, *, label_var: bool = False) -> pd.DataFrame:
         """R's `getTree(forest, k + 1)`, numbered from 1 as there.
@@ -193,13 +195,17 @@ class Forest:
         cells, complete = self._complete_rows(new)
         shares = self._vote_counts(cells, threads)
         shares /= self.ntree
-        return pd.DataFrame(_spread(shares, complete, np.nan), _index_of(new), self.classes, copy=False)
+        return pd.DataFrame(
+            _spread(shares, complete, np.nan), _index_of(new), _copy_of(self.classes), copy=False
+        )
 
     def predict_votes(self, new: Any, *, threads: int | None = None) -> pd.DataFrame:
         """Each class's count of votes."""
         cells, complete = self._complete_rows(new)
         counts = self._vote_counts(cells, threads).astype(np.int64)
-        return pd.DataFrame(_spread(counts, complete, np.nan), _index_of(new), self.classes, copy=False)
+        return pd.DataFrame(
+            _spread(counts, complete, np.nan), _index_of(new), _copy_of(self.classes), copy=False
+        )
 
     def predict_all(self, new: Any, *, threads: int | None = None) -> NDArray[Any]:
         """Rows by trees: each tree's answer."""
@@ -295,5 +301,10 @@ def _spread(answers: NDArray[Any], complete: NDArray[np.bool_] | None, missing: 
     return spread
 
 
+def _copy_of(labels: pd.Index | None) -> pd.Index | None:
+    """A table shares the index that it is given, and naming its axis would rename the forest's."""
+    return None if labels is None else labels.copy()
+
+
 def _index_of(new: Any) -> pd.Index | None:
-    return new.index if isinstance(new, pd.DataFrame) else None
+    return new.index.copy() if isinstance(new, pd.DataFrame) else None

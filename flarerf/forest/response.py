@@ -78,6 +78,8 @@ def encode_response(y: Any, task: str | None = None, what: str = "y") -> Respons
         one_of("task", task, ["classification", "regression"])
     if isinstance(y, Response):
         return y
+    if (plain := _from_plain_array(y, task)) is not None:
+        return plain
     column = as_column(y, what)
     if len(missing := np.flatnonzero(column.isna())):
         raise unusable_value(what, missing[0], None)
@@ -97,6 +99,21 @@ def encode_response(y: Any, task: str | None = None, what: str = "y") -> Respons
             return Response(values, None)
     labels = as_factor(column) if isinstance(column.dtype, CharacterDtype) else pd.Categorical(column)
     return Response(labels.codes.astype(np.int32), labels.categories.copy(deep=True), content == "string")
+
+
+def _from_plain_array(y: Any, task: str | None) -> Response | None:
+    """The usual kinds of `y`, without the detour through pandas that would be half of a small fit's time."""
+    values = y.to_numpy() if isinstance(y, pd.Series) and isinstance(y.dtype, np.dtype) else y
+    if type(values) is not np.ndarray or values.ndim != 1 or not len(values) or not values.dtype.isnative:
+        return None
+    kind = values.dtype.kind
+    task = task or ("regression" if kind == "f" else "classification" if kind in "Ub" else None)
+    if task == "regression" and kind in "fiu" and np.isfinite(numbers := values.astype(np.float64)).all():
+        return Response(numbers, None)
+    if task == "classification" and kind in "Ubiu":
+        codes, classes = pd.factorize(values.astype(object) if kind == "U" else values, sort=True)
+        return Response(codes.astype(np.int32), pd.Index(classes), sorted_text=kind == "U")
+    return None
 
 
 def rough_response(y: pd.Series, task: str | None, what: str) -> Response:

@@ -33,11 +33,11 @@ class Tally:
     @property
     def votes(self) -> pd.DataFrame | None:
         """Each class's share of a row's votes, or their count with `norm_votes=False`."""
-        if self.vote_counts is None:
+        if self.vote_counts is None or self.winners.classes is None:
             return None
         with np.errstate(invalid="ignore"):
             votes = self.vote_counts / self.answers[:, None] if self.norm_votes else self.vote_counts
-        return pd.DataFrame(votes, columns=self.winners.classes, copy=True)
+        return pd.DataFrame(votes, columns=self.winners.classes.copy(), copy=True)
 
     @property
     def err_rate(self) -> pd.DataFrame | None:

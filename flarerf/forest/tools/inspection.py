@@ -23,7 +23,7 @@ def var_used(forest: Forest, *, by_tree: bool = False, count: bool = True) -> An
 
     With `count=False`, the positions of the columns that are used: an array, or a list of one per tree.
     """
-    trees, names, count = forest.kept_trees(), forest.schema.names, flag("count", count)
+    trees, names, count = forest.kept_trees(), forest.schema.names.copy(), flag("count", count)
     columns = trees.nodes["column"][trees.nodes["jump"] > 0]
     if not flag("by_tree", by_tree):
         totals = np.bincount(columns, minlength=len(names))

@@ -73,7 +73,9 @@ def class_center(
             centres[position] = pd.Categorical.from_codes(np.array(codes), factor.levels, factor.ordered)
         else:
             centres[position] = [r_median(column[group]) for group in groups]
-    return pd.DataFrame(centres, np.asarray(labels.classes)[order]).set_axis(table.schema.names, axis=1)
+    return pd.DataFrame(centres, np.asarray(labels.classes)[order]).set_axis(
+        table.schema.names.copy(), axis=1
+    )
 
 
 def mds(x: Any, k: int = 2) -> pd.DataFrame:
