@@ -45,6 +45,8 @@ __all__ = sorted(_MODULE_OF)
 
 
 def __getattr__(name: str) -> Any:
+    if name == "caret":
+        return import_module("flarerf.caret")
     if name not in _MODULE_OF:
         raise AttributeError(f"module 'flarerf' has no attribute {name!r}")
     value = globals()[name] = getattr(import_module(f"flarerf.{_MODULE_OF[name]}"), name)

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from flarerf import caret as caret
 from flarerf._engine import VECTOR_PATH as VECTOR_PATH
 from flarerf.errors import FlarerfError as FlarerfError
 from flarerf.errors import InputError as InputError

@@ -11,7 +11,7 @@ import typer
 from rich.console import Console
 from rich.progress import track
 
-from flarerf._util.checks import one_of, thread_count
+from flarerf._util.checks import thread_count
 from flarerf._util.files import write_text
 from flarerf.errors import FlarerfError
 from validation.answers import answers_of_flarerf
@@ -24,7 +24,7 @@ app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_
 
 @app.command()
 def cases(
-    count: Annotated[int, typer.Option(min=1, help="How many of the numbered cases to run.")] = 2100,
+    count: Annotated[int, typer.Option(min=1, help="How many of the numbered cases to run.")] = 2700,
     first: Annotated[int, typer.Option(min=0, help="The number of the first.")] = 0,
     report: Annotated[Path, typer.Option(help="Where to write the report.")] = Path("results/parity.md"),
     workers: Annotated[int | None, typer.Option(min=1, help="Processes; by default one per core.")] = None,
@@ -48,24 +48,37 @@ def cases(
 
 @app.command()
 def table(
-    path: Annotated[Path, typer.Argument(help="A CSV, TSV, Excel or Parquet file.")],
+    path: Annotated[Path, typer.Argument(help="A CSV file.")],
     options: Annotated[list[str] | None, typer.Argument(help="Such as mtry=6 'classwt=[1,3]'.")] = None,
     target: Annotated[
         str | None, typer.Option(help="The column to predict; without it, unsupervised.")
     ] = None,
-    task: Annotated[str | None, typer.Option(help="classification or regression, for integers.")] = None,
+    task: Annotated[str | None, typer.Option(help="classification, for a target of numbers.")] = None,
     drop: Annotated[list[str] | None, typer.Option(help="A column to leave out; may be repeated.")] = None,
     seed: Annotated[int, typer.Option(help="As in set.seed.")] = 1,
     sample_kind: Annotated[str, typer.Option(help="rounding is R's sample() before 3.6.")] = "rejection",
+    sep: Annotated[str, typer.Option(help="The character between fields.")] = ",",
+    dec: Annotated[str, typer.Option(help="The decimal mark.")] = ".",
+    strings_as_factors: Annotated[
+        bool, typer.Option(help="Read text as factors, as R did before 4.0.")
+    ] = False,
+    collation: Annotated[
+        str, typer.Option(help="How flarerf sorts text: en or C. R uses your locale.")
+    ] = "en",
+    seconds: Annotated[float, typer.Option(min=1, help="R's limit of processor time.")] = 3600,
 ) -> None:
-    """Compare one forest on your own table, and name the first tree and node that differ."""
-    case = own_case(path, target, task, drop or [], options or [], seed)
-    case = replace(case, sample_kind=one_of("sample_kind", sample_kind, ["rejection", "rounding"]))
-    answers_of_flarerf(
-        case
-    )  # bad input gets flarerf's own message, and never reaches R, which may crash on it
+    """Let R and flarerf each read your file and grow a forest, and name the first thing that differs."""
+    reading = {"sep": sep, "dec": dec, "strings_as_factors": strings_as_factors, "collation": collation}
+    case = own_case(path, options or [], target=target, task=task, drop=drop or [], **reading)
+    case = replace(case, seed=seed, sample_kind=sample_kind, seconds=seconds)
+    # Bad input gets flarerf's own message here, before R spends any time on it.
+    answers_of_flarerf(case)
     outcome = Outcome(str(path), [], judge(case))
     print(outcome)
+    if "the table's levels" in outcome.worst.detail:
+        print(
+            "Your R sorts text in another order. If its locale is C, pass --collation C here and to read_csv."
+        )
     raise typer.Exit(outcome.worst.result != EQUAL)
 
 

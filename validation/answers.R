@@ -1,14 +1,21 @@
-# R's side of each job. answers.py has flarerf's, with the same names.
+# R's side of the jobs of the forest and its tools. forest_answers.py has flarerf's, with the same names.
 suppressMessages(library(randomForest))
-invisible(Sys.setlocale("LC_COLLATE", "C"))
-options(matprod = "internal", width = 10000)  # keeps sums of products out of BLAS
+options(matprod = "internal", width = 10000)  # "internal" keeps sums of products out of BLAS.
 
-answer <- function(job, x, y, options, extras, seed, kind) {
-  # Loading caret takes seconds, and loading a package may draw.
-  if (job %in% c("create_folds", "create_multi_folds")) suppressMessages(loadNamespace("caret"))
-  if (job == "tune") loadNamespace("e1071")
+# Loading a package may draw, so it must come before any seed is set.
+load_packages <- function() {
+  suppressMessages(library(caret))
+  for (name in c("e1071", "pROC")) suppressMessages(loadNamespace(name))
+  NA
+}
+
+answer <- function(job, x, y, options, extras, seed, kind, collation) {
   tryCatch(suppressWarnings({
-    set.seed(seed, sample.kind = c(rejection = "Rejection", rounding = "Rounding")[[kind]])
+    if (getRversion() >= "3.6") {
+      RNGkind(sample.kind = c(rejection = "Rejection", rounding = "Rounding")[[kind]])
+      if (!is.null(collation)) icuSetCollate(locale = c(en = "en_US", C = "ASCII")[[collation]])
+    }
+    set.seed(seed)
     found <- do.call(jobs[[job]], c(list(x, y, options), extras))
     found <- c(found, if (is.null(found$stream)) list(stream = .Random.seed))
     lapply(Filter(length, found), plain)
@@ -29,7 +36,22 @@ with_options <- function(fun, arguments) {
 }
 
 fit <- function(x, y, options, ...) {
-  with_options(quote(randomForest), modifyList(c(list(x = x, y = y, keep.forest = TRUE), options), list(...)))
+  forest <- with_options(quote(randomForest), modifyList(c(list(x = x, y = y, keep.forest = TRUE), options), list(...)))
+  # R divides a regression's test proximity by ntree twice. Its predict() gives the shares.
+  if (forest$type == "regression" && !is.null(forest$test$proximity)) {
+    shares <- predict(forest, rbind(options$xtest, x), proximity = TRUE)$proximity
+    forest$test$proximity <- shares[seq_len(nrow(options$xtest)), ]
+  }
+  forest
+}
+
+# R's predict() applies the line of corr.bias to uncentred means. This applies it as R does for xtest.
+centred <- function(forest) if (is.null(forest$coefs)) forest else structure(forest, class = c("centred", class(forest)))
+
+predict.centred <- function(object, newdata) {
+  plain_forest <- structure(object[names(object) != "coefs"], class = class(object)[-1])
+  centre <- mean(object$y)
+  object$coefs[[1]] + object$coefs[[2]] * (predict(plain_forest, newdata) - centre) + centre
 }
 
 prefixed <- function(prefix, values) if (length(values)) setNames(values, paste(prefix, names(values)))
@@ -55,7 +77,7 @@ importances <- function(forest) {
 
 predictions <- function(forest, new) {
   if (forest$type == "unsupervised") return(NULL)
-  found <- list(classes = predict(forest, new))  # first, since a second call would go on drawing
+  found <- list(classes = predict(centred(forest), new))  # first, since a second call would go on drawing
   each <- predict(forest, new, predict.all = TRUE)$individual
   found$nodes <- attr(predict(forest, new, nodes = TRUE), "nodes")
   found$proximity <- predict(forest, head(new, 50), proximity = TRUE)$proximity
@@ -122,9 +144,10 @@ jobs <- list(
       return(list(trees = nodes, `empty leaf` = TRUE))  # predict() would write outside its arrays
     }
     found <- c(whole_forest(forest, new), prefixed("test", tally(forest$test)), list(
+      `predict for xtest` = if (!is.null(forest$coefs)) forest$test$predicted,
       printed = printed(forest), tree_size = treesize(forest), tree_nodes = treesize(forest, terminal = FALSE),
       var_used = varUsed(forest), var_used_by_tree = varUsed(forest, by.tree = TRUE),
-      margin = if (forest$type == "classification" && all(forest$oob.times > 0)) margin(forest), stream = .Random.seed
+      margin = if (forest$type == "classification" && all(forest$oob.times > 0)) randomForest::margin(forest), stream = .Random.seed
     ))
     if (!is.null(cutoff)) {
       set.seed(7)
@@ -184,7 +207,7 @@ jobs <- list(
   partial_dependence = function(x, y, options, ...) {
     settings <- list(...)
     names(settings) <- sub("_", ".", names(settings))
-    found <- do.call(partialPlot, c(list(fit(x, y, options), x, plot = FALSE), settings))
+    found <- do.call(partialPlot, c(list(centred(fit(x, y, options)), x, plot = FALSE), settings))
     list(grid = if (is.character(found$x)) seq_along(found$x) else found$x, dependence = found$y)
   },
   na_roughfix = function(x, y, options) list(filled = na.roughfix(x)),
@@ -214,6 +237,8 @@ jobs <- list(
   }
 )
 
+source("script_answers.R")
+
 data_set <- function(name, package) {
   place <- new.env()
   data(list = name, package = package, envir = place)
@@ -221,6 +246,6 @@ data_set <- function(name, package) {
 }
 
 versions <- function() {
-  packages <- c("randomForest", "caret", "e1071", "mlbench")
+  packages <- intersect(c("randomForest", "caret", "e1071", "mlbench"), dir(.libPaths()))
   c(list(R = as.character(getRversion())), lapply(setNames(nm = packages), function(name) packageDescription(name)$Version))
 }

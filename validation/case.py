@@ -5,13 +5,15 @@ from typing import Any
 
 import pandas as pd
 
+OLD_VERSION = "4.6-12"  # A case with this `version` among its options goes to R 3.3.2.
+
 # Numbers, arrays of them, or text, by name. Classes are codes from 1, and rows and columns count from 1.
 Answers = dict[str, Any]
 
 
 @dataclass(frozen=True, eq=False)
 class Case:
-    job: str  # a function of both answers.R and answers.py
+    job: str  # the name of a function on both sides, such as in script_answers.R and script_answers.py
     x: Any
     y: Any
     seed: int
@@ -19,13 +21,18 @@ class Case:
     extras: dict[str, Any] = field(default_factory=dict)  # the job's own arguments
     sample_kind: str = "rejection"
     tags: tuple[str, ...] = ()
+    collation: str = "en"  # how text is sorted
+    own_locale: bool = False  # whether R sorts by the user's locale instead
+    seconds: float = 20  # R's limit of processor time; the slowest numbered case needs about a quarter of it
 
     def features(self) -> list[str]:
         """The lines of the report that it counts towards."""
         task = "regression" if not isinstance(self.y, pd.Categorical) else "classification"
-        found = [f"job: {self.job}", f"task: {'unsupervised' if self.y is None else task}"]
+        found = [f"job: {self.job}"]
+        if self.y is not None or self.job == "random_forest":
+            found.append(f"task: {'unsupervised' if self.y is None else task}")
         found += [f"table: {tag}" for tag in self.tags] + [f"option: {name}" for name in self.options]
-        found += [f"stream: {self.sample_kind}"]
+        found += [f"stream: {self.sample_kind}", f"collation: {self.collation}"]
         factors = [dtype for dtype in getattr(self.x, "dtypes", []) if dtype.kind == "O"]
         return found + sorted({f"columns: {_kind_of(dtype)}" for dtype in factors})
 

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from flarerf.paper.samples import authors_samples
-from validation.session import call
+from validation.r_process import ask
 from validation.tables import NEW_ROWS, Dice, Table, split_table
 
 _MOST_ROWS = 2500
@@ -51,6 +51,6 @@ def _load(name: str) -> tuple[pd.DataFrame, Any]:
         samples = authors_samples()
         return samples.x, samples.y
     package, target = DATA_SETS[name]
-    table = pd.DataFrame(call("data_set", name, package)).drop(columns="Id", errors="ignore").dropna()
+    table = pd.DataFrame(ask("data_set", name, package)).drop(columns="Id", errors="ignore").dropna()
     y = table.pop(target)
     return table, y.array if isinstance(y.dtype, pd.CategoricalDtype) else y.to_numpy()

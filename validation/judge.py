@@ -12,10 +12,9 @@ from flarerf import _engine as engine
 from validation.answers import answers_of_flarerf
 from validation.case import Answers, Case
 from validation.compare import first_difference
-from validation.session import RError, answers_of_r
+from validation.r_process import NoAnswerError, RError, answers_of_r
 
 EQUAL, DIFFERENT, BOTH_REFUSE, UNDEFINED = "equal", "different", "both refuse", "undefined in R"
-_R_WOULD_HANG = ("every column of x is constant", "no column splits any bag", "maxnodes must be")
 
 
 @dataclass(frozen=True)
@@ -27,8 +26,9 @@ class Verdict:
 @contextmanager
 def vector_path(path: str) -> Iterator[None]:
     """Use another build of the core for a while, so that one answer from R can serve all of them."""
+    # A module that was first imported inside the block would keep the wrong core.
     for name in fr.__all__:
-        getattr(fr, name)  # a module first imported inside the block would keep the wrong core
+        getattr(fr, name)
     build = import_module("flarerf._forest" + ("" if path == "portable" else f"_{path}"))
     modules = [module for name, module in sys.modules.items() if name.startswith("flarerf.")]
     with ExitStack() as patches:
@@ -38,42 +38,36 @@ def vector_path(path: str) -> Iterator[None]:
 
 
 def judge(case: Case) -> dict[str, Verdict]:
-    """A verdict per vector path."""
-    # flarerf goes first, to find the cases that R would never finish. But R must write a file first.
-    theirs = _ask_r(case) if case.job == "read_rds" else None
-    verdicts = {}
+    """A verdict per vector path. R is always asked, and first, since some jobs read a file that it writes."""
+    theirs, verdicts = _ask_r(case), {}
     for path in engine.AVAILABLE_PATHS:
         with vector_path(path):
-            ours = _ask_flarerf(case)
-        if isinstance(ours, str) and ours.startswith(_R_WOULD_HANG):
-            verdicts[path] = Verdict(UNDEFINED, f"R would not finish: {ours}")
-            continue
-        theirs = theirs or _ask_r(case)
-        verdicts[path] = _verdict(ours, theirs)
+            verdicts[path] = _verdict(_ask_flarerf(case), theirs)
     return verdicts
 
 
-def _ask_r(case: Case) -> Answers | str:
+def _ask_r(case: Case) -> Answers | Exception:
     try:
         return answers_of_r(case)
-    except RError as error:
-        return str(error)
+    except (RError, NoAnswerError) as error:
+        return error
 
 
-def _ask_flarerf(case: Case) -> Answers | str:
+def _ask_flarerf(case: Case) -> Answers | Exception:
     try:
         return answers_of_flarerf(case)
     except fr.InputError as error:
-        return str(error)
+        return error
 
 
-def _verdict(ours: Answers | str, theirs: Answers | str) -> Verdict:
-    if isinstance(ours, str) and isinstance(theirs, str):
-        return Verdict(BOTH_REFUSE, f"flarerf: {ours}; R: {theirs}")
-    if isinstance(ours, str):
+def _verdict(ours: Answers | Exception, theirs: Answers | Exception) -> Verdict:
+    if isinstance(ours, Exception) and isinstance(theirs, Exception):
+        result = UNDEFINED if isinstance(theirs, NoAnswerError) else BOTH_REFUSE
+        return Verdict(result, f"flarerf: {ours}; R: {theirs}")
+    if isinstance(ours, Exception):
         return Verdict(DIFFERENT, f"only flarerf refuses it: {ours}")
-    if isinstance(theirs, str):
-        return Verdict(DIFFERENT, f"only R refuses it: {theirs}")
+    if isinstance(theirs, Exception):
+        return Verdict(DIFFERENT, f"only R gives no answer: {theirs}")
     if "empty leaf" in theirs:
         return _up_to_empty_leaf(ours, theirs)
     difference = first_difference(ours, theirs)

@@ -1,15 +1,14 @@
-"""A case from a user's table and options."""
+"""A case from a user's file, which R and flarerf each read for themselves."""
 
 import ast
 from pathlib import Path
 from typing import Any
 
-import pandas as pd
-
+import flarerf as fr
+from flarerf._util.checks import one_of, position_of
 from flarerf.errors import InputError
 from flarerf.forest.per_class import per_label
-from flarerf.forest.response import encode_response
-from flarerf.tables import read_table, require_column
+from flarerf.r.names import make_name
 from validation.case import Case
 
 _WORDS = {"TRUE": True, "true": True, "FALSE": False, "false": False}
@@ -17,28 +16,46 @@ _NOT_IN_R = ("seed", "task", "streams", "splits", "threads", "progress", "keep_f
 
 
 def own_case(
-    path: Path, target: str | None, task: str | None, drop: list[str], settings: list[str], seed: int
+    path: Path,
+    settings: list[str],
+    *,
+    target: str | None,
+    task: str | None,
+    drop: list[str],
+    sep: str,
+    dec: str,
+    strings_as_factors: bool,
+    collation: str,
 ) -> Case:
     """`settings` are like "mtry=6". Those for `weights` and `strata` name a column."""
-    x = read_table(path)
+    if path.suffix.lower() in (".xlsx", ".xls", ".parquet"):
+        raise InputError(f"R's read.csv cannot read {path}; save the table as CSV")
+    data = fr.read_csv(path, sep=sep, dec=dec, collation=collation)
     options = dict(map(_setting, settings))
 
-    def take(name: Any) -> pd.Series:
-        return x.pop(require_column(x.columns, str(name)))
+    def column(what: str, name: Any) -> str:
+        """The name as R spells it."""
+        return data.columns[position_of(what, make_name(str(name)), data.columns)]
 
-    for name in drop:
-        take(name)
-    y = None if target is None else encode_response(take(target), task).decoded()
-    if "weights" in options:
-        options["weights"] = take(options["weights"]).to_numpy()
-    if "strata" in options:
-        options["strata"] = pd.Categorical(take(options["strata"]))
-    for name, groups in [("classwt", y), ("cutoff", y), ("sampsize", options.get("strata", y))]:
-        if isinstance(options.get(name), dict) and isinstance(groups, pd.Categorical):
-            options[name] = per_label(name, options[name], groups.categories)
-    if isinstance(y, pd.Categorical):  # R prints labels by its locale, and the summaries are compared
-        y = y.rename_categories([f"class{at + 1}" for at in range(len(y.categories))])
-    return Case("random_forest", x, y, seed, options, {"new": x})
+    by_row = {name: column(name, options[name]) for name in ("weights", "strata") if name in options}
+    target = None if target is None else column("--target", target)
+    if task is not None:
+        one_of("--task", task, ["classification", "regression"])
+    text = target is not None and data[target].dtype.kind == "O"
+    if text and task == "regression":
+        raise InputError(f"regression needs numbers, but R reads {target} as text")
+    for name, groups in [("classwt", target), ("cutoff", target), ("sampsize", by_row.get("strata", target))]:
+        if isinstance(options.get(name), dict) and groups is not None:
+            options[name] = per_label(name, options[name], fr.as_factor(data[groups]).categories)
+    extras = {
+        "reading": {"sep": sep, "dec": dec, "stringsAsFactors": strings_as_factors},
+        "target": target,
+        "classes": text or task == "classification",
+        "drop": [*(column("--drop", name) for name in drop), *by_row.values()],
+    }
+    return Case(
+        "own_table", str(path), None, 0, options | by_row, extras, collation=collation, own_locale=True
+    )
 
 
 def _setting(text: str) -> tuple[str, Any]:

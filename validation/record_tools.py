@@ -6,6 +6,7 @@ Usage: make validate-record
 import gzip
 import json
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 from itertools import count, islice
 from pathlib import Path
@@ -14,7 +15,7 @@ import numpy as np
 
 from validation.case import Answers, Case
 from validation.cases import case_of_kind
-from validation.session import answers_of_r, call
+from validation.r_process import RError, answers_of_r, ask
 
 FOLDER = Path(__file__).parents[1] / "tests" / "recorded"
 _ANSWERS = FOLDER / "tools.json.gz"
@@ -32,6 +33,8 @@ _WANTED = [
     *((kind, set(), 5) for kind in ("outlier", "class_center", "na_roughfix", "rf_impute", "tune_rf")),
     ("partial_dependence", set(), 10),
     ("mds", set(), 1),
+    *((kind, set(), 6) for kind in ("read_csv", "sums", "partitions", "rfe")),
+    *((kind, set(), 16) for kind in ("draws", "formula", "train", "confusion_matrix")),
 ]
 
 
@@ -40,12 +43,20 @@ def recorded_cases() -> Iterator[tuple[str, Case]]:
         numbered = ((number, case_of_kind(kind, number)) for number in count())
         most_rows = 40 if kind in ("small", "read_rds", "combine", "grow", "mds") else 70
         fitting = (
-            pair for pair in numbered if options <= pair[1].options.keys() and len(pair[1].x) <= most_rows
+            (number, case)
+            for number, case in numbered
+            if options <= case.options.keys() and _rows(case) <= most_rows
         )
         for number, case in islice(fitting, how_many):
             if kind == "read_rds":
                 case = replace(case, extras=case.extras | {"path": str(FOLDER / "rds" / f"{number}.rds")})
             yield f"{kind} {number}", case
+
+
+def _rows(case: Case) -> int:
+    if isinstance(case.x, str):
+        return case.x.count("\n")
+    return 0 if case.x is None else len(case.x)
 
 
 def recorded_answers() -> dict[str, Answers]:
@@ -73,6 +84,9 @@ def brief(answers: Answers) -> Answers:
 
 if __name__ == "__main__":
     (FOLDER / "rds").mkdir(exist_ok=True)
-    answers = {name: _as_json(answers_of_r(case)) for name, case in recorded_cases()}
-    text = json.dumps({"versions": call("versions"), "answers": answers}, separators=(",", ":"))
+    answers = {}
+    for name, case in recorded_cases():
+        with suppress(RError):  # A few cases are ones that both sides refuse.
+            answers[name] = _as_json(answers_of_r(case))
+    text = json.dumps({"versions": ask("versions"), "answers": answers}, separators=(",", ":"))
     _ANSWERS.write_bytes(gzip.compress(text.encode(), mtime=0))

@@ -8,7 +8,7 @@ from importlib.metadata import version
 from validation.cases import numbered_case
 from validation.compare import TOLERANCES
 from validation.judge import BOTH_REFUSE, DIFFERENT, EQUAL, UNDEFINED, Verdict, judge
-from validation.session import call
+from validation.r_process import ask, old_rscript
 
 _RESULTS = [EQUAL, BOTH_REFUSE, UNDEFINED, DIFFERENT]  # from best to worst
 
@@ -41,7 +41,11 @@ def totals(outcomes: list[Outcome]) -> str:
 
 def parity_report(outcomes: list[Outcome]) -> str:
     """As Markdown. A case counts by its worst result on any vector path."""
-    versions = {name: texts[0] for name, texts in call("versions").items()}
+    versions = {name: texts[0] for name, texts in ask("versions").items()}
+    if any("option: version" in outcome.features for outcome in outcomes):
+        versions |= {
+            f"old {name}": texts[0] for name, texts in ask("versions", rscript=old_rscript()).items()
+        }
     versions |= {name: version(name) for name in ("flarerf", "numpy", "pandas", "rpy2")}
     versions |= {"Python": platform.python_version(), platform.system(): platform.machine()}
     counts: dict[str, Counter[str]] = defaultdict(Counter)
@@ -59,7 +63,7 @@ def parity_report(outcomes: list[Outcome]) -> str:
         "# Parity with R",
         totals(outcomes),
         ", ".join(f"{name} {number}" for name, number in versions.items()) + ".",
-        f"Comparisons are exact, except where R uses LAPACK: {tolerances}.",
+        f"Comparisons are exact, except for these: {tolerances}.",
         "\n".join(f"| {' | '.join(row)} |" for row in rows),
         *(["## Cases without equal answers", "\n".join(others)] if others else []),
     ]

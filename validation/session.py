@@ -1,6 +1,5 @@
 """R, running in this process. Numbers cross in binary, never as text."""
 
-import os
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -8,22 +7,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from validation.case import Answers, Case
-
-_R_NAMES = {"local_imp": "localImp", "n_perm": "nPerm"}
-
-
-class RError(Exception):
-    """R stopped with this message."""
-
 
 @cache
 def _r() -> Any:
-    os.environ["LC_COLLATE"] = "C"
     from rpy2 import rinterface
 
     rinterface.initr()
-    rinterface.baseenv["source"](str(Path(__file__).with_name("answers.R")))
+    rinterface.baseenv["source"](str(Path(__file__).with_name("answers.R")), chdir=True)
     return rinterface
 
 
@@ -35,14 +25,6 @@ def call(function: str, *arguments: Any) -> Any:
 def r_function(code: str) -> Any:
     """The function that this R code defines. It takes and gives R's own values."""
     return _r().evalr(code)
-
-
-def answers_of_r(case: Case) -> Answers:
-    options = {_R_NAMES.get(name, name.replace("_", ".")): value for name, value in case.options.items()}
-    answers = call("answer", case.job, case.x, case.y, options, case.extras, case.seed, case.sample_kind)
-    if "error" in answers:
-        raise RError(answers["error"][0])
-    return answers
 
 
 def to_r(value: Any) -> Any:

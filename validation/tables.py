@@ -1,6 +1,6 @@
 """Seeded random tables, in the shapes that reach each of the core's routes."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -82,7 +82,23 @@ def with_text(table: Table) -> Table:
     return Table(x, table.y, x[:NEW_ROWS], table.y[:NEW_ROWS], table.tags)
 
 
-def with_gaps(dice: Dice, x: pd.DataFrame) -> pd.DataFrame:
-    gaps = dice.random_sample(x.shape) < dice.one_of(0.02, 0.1, 0.3)
-    gaps[:2], gaps[2:4, 0] = False, True
-    return x.mask(gaps)
+def with_computed_columns(dice: Dice, table: Table) -> Table:
+    """Add the sum, product and ratio of two rounded columns.
+
+    Their values are often adjacent doubles, such as 9.1 and 9.100000000000001, whose midpoint is one of them.
+    """
+    rows, scale = len(table.x), dice.one_of(10, 10, 100)
+    a, b = dice.randint(1, dice.one_of(15, 60), (2, rows + len(table.new))) / scale
+    columns = {"a": a, "sum": a + b, "product": a * b, "ratio": a / b}
+    return replace(
+        table,
+        x=table.x.assign(**{name: values[:rows] for name, values in columns.items()}),
+        new=table.new.assign(**{name: values[rows:] for name, values in columns.items()}),
+        tags=(*table.tags, "sums, products and ratios of rounded columns"),
+    )
+
+
+def with_missing_values(dice: Dice, x: pd.DataFrame) -> pd.DataFrame:
+    missing = dice.random_sample(x.shape) < dice.one_of(0.02, 0.1, 0.3)
+    missing[:2], missing[2:4, 0] = False, True
+    return x.mask(missing)

@@ -14,7 +14,7 @@ from validation.answers import answers_of_flarerf
 from validation.cases import case_of_kind
 from validation.compare import first_difference
 from validation.judge import DIFFERENT, EQUAL, judge, vector_path
-from validation.session import answers_of_r
+from validation.r_process import answers_of_r
 
 CASE = case_of_kind("paper_shaped", 0)
 

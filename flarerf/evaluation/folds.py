@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from flarerf._util.checks import flag, whole_number
 from flarerf.forest.response import Response, encode_response
+from flarerf.r.collation import r_sorted
 from flarerf.r.stream import RRandom, as_stream
 
 Rows = NDArray[np.int64]
@@ -19,20 +20,23 @@ def create_folds(
     *,
     return_train: bool = False,
     task: str | None = None,
+    collation: str = "en",
     seed: int | RRandom | None = None,
 ) -> list[Rows]:
     """Each fold's test rows, or with `return_train` its training rows, balanced by class or by quantile.
 
     As in caret, empty folds are left out, and with `k` at or above the number of rows each row is a fold.
+    caret visits the classes in the sorted order of their labels: `collation` is "en" for R in an English
+    locale, or "C".
     """
     response, stream = encode_response(y, task), as_stream(seed)
     rows, k = len(response), whole_number("k", k)
     fold_of = np.arange(rows)
     if k < rows:
-        for members in rows_by_code(strata_of(response, k)):
+        for members in rows_by_code(strata_of(response, k, collation)):
             rounds, rest = divmod(len(members), k)
-            deck = np.append(np.tile(np.arange(k), rounds), stream.sample(k, rest))
-            fold_of[members] = deck[stream.sample(len(deck))] if rounds else deck
+            numbers = np.append(np.tile(np.arange(k), rounds), stream.sample(k, rest))
+            fold_of[members] = numbers[stream.sample(len(numbers))] if rounds else numbers
     folds = rows_by_code(fold_of)
     if len(folds) < k < rows:
         warnings.warn(f"only {len(folds)} of the {k} folds got rows, as the classes are small", stacklevel=2)
@@ -40,12 +44,22 @@ def create_folds(
 
 
 def create_multi_folds(
-    y: Any, k: int = 10, times: int = 5, *, task: str | None = None, seed: int | RRandom | None = None
+    y: Any,
+    k: int = 10,
+    times: int = 5,
+    *,
+    task: str | None = None,
+    collation: str = "en",
+    seed: int | RRandom | None = None,
 ) -> list[Rows]:
     """The *training* rows of each fold of `times` partitions, as caret's `createMultiFolds` gives them."""
     response, stream = encode_response(y, task), as_stream(seed)
     repeats = range(whole_number("times", times))
-    return [train for _ in repeats for train in create_folds(response, k, return_train=True, seed=stream)]
+    return [
+        train
+        for _ in repeats
+        for train in create_folds(response, k, return_train=True, collation=collation, seed=stream)
+    ]
 
 
 def training_rows(folds: list[Rows]) -> list[Rows]:
@@ -60,17 +74,18 @@ def rows_by_code(codes: NDArray[Any]) -> list[Rows]:
     return np.split(order, np.flatnonzero(np.diff(codes[order])) + 1)
 
 
-def strata_of(y: Response, k: int) -> NDArray[Any]:
-    """Each row's stratum, numbered as caret visits them: in the byte order of their labels as text."""
+def strata_of(y: Response, k: int, collation: str = "C") -> NDArray[Any]:
+    """Each row's stratum, numbered as caret visits them: in the sorted order of their labels as text."""
     if y.classes is None:
-        breaks = _quantile_breaks(y.values, min(max(len(y) // k, 2), 5))
+        breaks = quantile_breaks(y.values, min(max(len(y) // k, 2), 5))
         codes, labels = np.searchsorted(breaks[1:-1], y.values), _interval_labels(breaks)
     else:
         codes, labels = y.values, [f"{c:.15g}" if isinstance(c, float) else str(c) for c in y.classes]
-    return np.argsort(np.argsort(labels, kind="stable"))[codes]
+    ranks = {label: rank for rank, label in enumerate(r_sorted(labels, collation))}
+    return np.array([ranks[label] for label in labels])[codes]
 
 
-def _quantile_breaks(values: NDArray[np.float64], count: int) -> NDArray[np.float64]:
+def quantile_breaks(values: NDArray[np.float64], count: int) -> NDArray[np.float64]:
     """R's distinct type 7 quantiles. numpy's own round differently."""
     shares = np.append(np.arange(count - 1) * (1 / (count - 1)), 1)
     places = 1 + (len(values) - 1) * shares

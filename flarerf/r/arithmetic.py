@@ -36,7 +36,7 @@ def r_median(values: NDArray[Any]) -> float:
 
 def r_row_sums(table: ArrayLike) -> NDArray[np.float64]:
     """R's `rowSums(table)`."""
-    return np.dot(np.asarray(table, np.longdouble), np.ones(np.shape(table)[1], np.longdouble))
+    return _of_rows(table, Statistic.SUM)
 
 
 def r_row_means(table: ArrayLike) -> NDArray[np.float64]:

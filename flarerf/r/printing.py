@@ -28,7 +28,7 @@ def format_number(value: float, digits: int = 7, missing: str = "NaN") -> str:
 
 
 def r_round(value: float, decimals: int) -> float:
-    """R 4's `round`: the nearer of the two candidates as doubles, or the even one if they are equally near."""
+    """R 4's `round`: the nearer of the two candidates as doubles, or the even one if both are as near."""
     if not math.isfinite(value):
         return value
     scale = 10.0**decimals

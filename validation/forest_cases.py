@@ -1,0 +1,378 @@
+"""The kinds of case for the forest and its tools. Each makes a table and a mix of options from a seed."""
+
+import tempfile
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from validation.case import Case
+from validation.tables import Dice, Table, random_table, with_computed_columns, with_missing_values, with_text
+
+Maker = Callable[[Dice], Case]
+MAKERS: dict[str, Maker] = {}
+CYCLE: list[str] = []
+SCRATCH = tempfile.TemporaryDirectory(prefix="flarerf-")
+
+
+def kind(share: int) -> Callable[[Maker], Maker]:
+    """Register a maker for `share` places in the cycle of kinds that the numbered cases go through."""
+
+    def register(maker: Maker) -> Maker:
+        MAKERS[maker.__name__] = maker
+        CYCLE.extend([maker.__name__] * share)
+        return maker
+
+    return register
+
+
+def small_table(dice: Dice, most_levels: int = 53, classes: int | None = None) -> Table:
+    if classes is None:
+        classes = dice.one_of(0, 0, 0, 0, 2, 2, 2, 3, 4, 4, 5, 8, 9, 20)
+    rows = max(dice.one_of(12, 25, 40, 70, 130, 300), 2 * classes)
+    most_levels *= dice.chance(0.4)
+    return random_table(dice, rows, dice.one_of(1, 2, 3, 5, 8, 17), classes, most_levels=most_levels)
+
+
+def _tool_table(dice: Dice, classes: int | None = None, most_levels: int = 10, columns: int = 2) -> Table:
+    """Balanced, so that no fold lacks a class, and with too few levels for R's undefined empty leaves."""
+    classes = dice.one_of(0, 0, 2, 3, 5) if classes is None else classes
+    rows, columns = dice.between(36, 70), dice.between(columns, 8)
+    return random_table(dice, rows, columns, classes, most_levels=most_levels * dice.chance(0.5), skew=1)
+
+
+def _growth_options(dice: Dice, table: Table) -> dict[str, Any]:
+    rows, columns = table.x.shape
+    choices = [
+        ("mtry", 0.5, lambda: dice.between(1, columns) if dice.chance(0.9) else dice.one_of(0, 1.5, 2.5, 99)),
+        ("replace", 0.25, lambda: False),
+        ("nodesize", 0.3, lambda: dice.between(1, 12)),
+        ("maxnodes", 0.15, lambda: dice.between(2, 9)),
+        ("sampsize", 0.15, lambda: dice.between(rows // 2, rows)),
+        ("weights", 0.2 * (rows < 5000), lambda: dice.randint(1, dice.one_of(3, 1000), rows) / 7),
+    ]
+    if isinstance(table.y, pd.Categorical):
+        classes = len(table.y.categories)
+        choices += [
+            ("classwt", 0.3, lambda: dice.randint(1, 20, classes)),
+            ("cutoff", 0.2, lambda: _cutoff(dice, classes)),
+        ]
+    options = {name: make() for name, share, make in choices if dice.chance(share)}
+    if isinstance(table.y, pd.Categorical) and dice.chance(0.25):
+        groups = table.y
+        if dice.chance(0.4):
+            groups = options["strata"] = pd.Categorical(np.arange(rows) % dice.between(2, 4))
+        options["sampsize"] = [dice.between((count + 1) // 2, count) for count in np.bincount(groups.codes)]
+    return options
+
+
+def _cutoff(dice: Dice, classes: int) -> Any:
+    return dice.randint(1, 5, classes) / (4 * classes + 1)
+
+
+def _result_options(dice: Dice, table: Table) -> dict[str, Any]:
+    regression, few_rows = not isinstance(table.y, pd.Categorical), len(table.x) <= 600
+    choices = [
+        ("importance", 0.4, True),
+        ("local_imp", 0.15, True),
+        ("n_perm", 0.3 if regression else 0.03, dice.between(2, 3)),
+        ("corr_bias", 0.25 if regression else 0.03, True),
+        ("proximity", 0.3 * few_rows, True),
+        ("norm_votes", 0.2, False),
+        ("keep_inbag", 0.5, True),
+        ("xtest", 0.4, table.new),
+    ]
+    options = {name: value for name, share, value in choices if dice.chance(share)}
+    if "proximity" in options and dice.chance(0.5):
+        options["oob_prox"] = dice.chance(0.3)
+    if "xtest" in options and dice.chance(0.7):
+        options["ytest"] = table.new_y
+    return options
+
+
+def forest_case(dice: Dice, table: Table, ntree: int, **fixed: Any) -> Case:
+    options = {"ntree": ntree} | _growth_options(dice, table) | _result_options(dice, table) | fixed
+    extras = {"new": pd.concat([table.new, table.x[:200]])}
+    if isinstance(table.y, pd.Categorical):
+        extras["cutoff"] = _cutoff(dice, len(table.y.categories))
+    options = {name: value for name, value in options.items() if value is not None}
+    return Case("random_forest", table.x, table.y, 0, options, extras, tags=table.tags)
+
+
+def _tool_case(job: str, table: Table, options: dict[str, Any], **extras: Any) -> Case:
+    return Case(job, table.x, table.y, 0, options, extras, tags=table.tags)
+
+
+@kind(340)
+def small(dice: Dice) -> Case:
+    return forest_case(dice, small_table(dice), dice.one_of(1, 2, 4, 7, 12))
+
+
+@kind(70)
+def computed_columns(dice: Dice) -> Case:
+    table = random_table(
+        dice, dice.one_of(30, 150, 150, 1000), dice.between(1, 3), dice.one_of(0, 0, 0, 2, 3, 10)
+    )
+    return forest_case(dice, with_computed_columns(dice, table), 5)
+
+
+@kind(20)
+def text(dice: Dice) -> Case:
+    table = random_table(dice, dice.between(60, 120), 5, dice.one_of(0, 3), most_levels=5)
+    case = forest_case(dice, with_text(table), 4, xtest=None, ytest=None)
+    return replace(case, extras=case.extras | {"new": case.x})
+
+
+@kind(15)
+def matrix(dice: Dice) -> Case:
+    case = forest_case(dice, small_table(dice, most_levels=0), 4, xtest=None, ytest=None)
+    return replace(case, x=case.x.to_numpy(), extras={"new": case.extras["new"].to_numpy()}, tags=("matrix",))
+
+
+@kind(30)
+def unsupervised(dice: Dice) -> Case:
+    table = small_table(dice, most_levels=10, classes=0)
+    case = forest_case(dice, table, 4, weights=None, local_imp=None, xtest=None, ytest=None)
+    return replace(case, y=None)
+
+
+@kind(60)
+def tied_and_inexact(dice: Dice) -> Case:
+    classes, rows = dice.one_of(2, 3, 4, 7, 12), dice.one_of(60, 200, 400, 1200)
+    table = random_table(dice, rows, 6, classes, tag="heavy ties, inexact class weights", most_values=5)
+    return forest_case(dice, table, 4, classwt=dice.random_sample(classes) + 0.05)
+
+
+@kind(5)
+def equal_shares(dice: Dice) -> Case:
+    """Inexact weights part two levels with the same mix of classes by one ulp, which can empty a leaf."""
+    mix = [0] * dice.between(1, 3) + [1] * dice.between(1, 3)
+    codes = np.repeat([0, 1], [len(mix), len(mix) * dice.between(2, 9)])
+    levels = [f"v{level}" for level in range(12)]
+    x, new = (pd.DataFrame({"x1": pd.Categorical.from_codes(part, levels)}) for part in (codes, range(12)))
+    x, new = x.assign(x2=np.arange(len(x))), new.assign(x2=0)  # without it, R could hang
+    y = pd.Categorical.from_codes(np.resize(mix, len(x)), ["c0", "c1"])
+    options = {"ntree": 3, "replace": False, "sampsize": len(x), "nodesize": len(x)}
+    options["classwt"] = dice.randint(1, 20, 2)
+    return Case("random_forest", x, y, 0, options, {"new": new}, tags=("levels of equal class shares",))
+
+
+@kind(15)
+def many_levels(dice: Dice) -> Case:
+    rows, levels = dice.one_of(60, 200, 500), dice.between(11, 53)
+    table = random_table(
+        dice, rows, 2, 2, tag="two classes, many levels, inexact class weights", most_values=3
+    )
+    codes = dice.randint(0, levels, rows)
+    x = table.x.assign(x3=pd.Categorical.from_codes(codes, [f"v{level}" for level in range(levels)]))
+    table = replace(table, x=x, new=x[:9], new_y=table.y[:9])
+    return forest_case(dice, table, 5, classwt=dice.random_sample(2) + 0.05)
+
+
+@kind(30)
+def extreme_classwt(dice: Dice) -> Case:
+    classes, rows = dice.one_of(2, 3, 4, 8, 11), dice.one_of(50, 300, 1500)
+    table = random_table(
+        dice, rows, 5, classes, tag="extreme class weights", most_levels=dice.one_of(0, 0, 8)
+    )
+    classwt = 10.0 ** dice.randint(-dice.one_of(4, 7, 12), 1, classes)
+    classwt[dice.permutation(classes)[:2]] = 1, 0.3 if classes > 2 else 10.0 ** -dice.between(1, 4)
+    return forest_case(dice, table, 3, classwt=classwt)
+
+
+@kind(20)
+def paper_shaped(dice: Dice) -> Case:
+    table = random_table(dice, dice.between(380, 400), 13, 4, tag="shaped like the paper's folds")
+    return _tool_case("random_forest", table, {"ntree": 25, "mtry": 6, "xtest": table.new}, new=table.new)
+
+
+@kind(45)
+def thousands_of_rows(dice: Dice) -> Case:
+    rows, classes = dice.one_of(700, 900, 2000, 5000), dice.one_of(0, 0, 2, 2, 3, 4, 6, 8, 15)
+    levels = dice.one_of(0, 0, 0, 12)
+    table = random_table(dice, rows, dice.between(2, 9), classes, tag="700 to 5,000 rows", most_levels=levels)
+    return forest_case(dice, table, 2)
+
+
+@kind(4)
+def huge(dice: Dice) -> Case:
+    """One class has over 65,535 draws, which the vector search counts in its widest fields."""
+    rows, classes = dice.between(72_000, 80_000), dice.one_of(0, 2, 2, 3, 4, 7)
+    table = random_table(dice, rows, 3, classes, tag="over 70,000 rows", skew=30)
+    growth = {"replace": None, "sampsize": None, "strata": None, "maxnodes": None}
+    return forest_case(dice, table, dice.between(1, 2), nodesize=None if classes else 50, **growth)
+
+
+@kind(8)
+def heavy_rows(dice: Dice) -> Case:
+    """A row drawn thousands of times does not fit a packed entry. R allows no sampsize above the rows."""
+    rows, classes = dice.one_of((600, 3), (6000, 20), (12_000, 8), (20_000, 4), (3000, 0))
+    table = random_table(dice, rows, 4, classes, tag="rows drawn thousands of times")
+    weights = np.ones(rows)
+    weights[dice.randint(rows)] = rows * dice.one_of(3, 9, 30)
+    return forest_case(dice, table, 2, weights=weights, replace=None, sampsize=None, strata=None)
+
+
+@kind(15)
+def wide(dice: Dice) -> Case:
+    rows, columns = dice.one_of((30, 600), (100, 250), (500, 100))
+    return forest_case(
+        dice, random_table(dice, rows, columns, dice.one_of(0, 2, 5), tag="100 to 600 columns"), 3
+    )
+
+
+@kind(60)
+def real(dice: Dice) -> Case:
+    from validation.data_sets import DATA_SETS, real_table
+
+    table = real_table(dice, dice.one_of(*DATA_SETS, "flares", "flares"))
+    return forest_case(dice, with_computed_columns(dice, table) if dice.chance(0.3) else table, 4)
+
+
+@kind(35)
+def per_tree_streams(dice: Dice) -> Case:
+    table = small_table(dice, most_levels=10)
+    options = {"ntree": dice.between(2, 9), "importance": dice.chance(0.5)} | _growth_options(dice, table)
+    return _tool_case("per_tree_streams", table, options | ({"xtest": table.new} if dice.chance(0.3) else {}))
+
+
+def _joining_case(dice: Dice, job: str, **extras: Any) -> Case:
+    """With enough trees that each row has votes. R's other tallies are not sound: see docs/parity.md."""
+    table = _tool_table(dice)
+    options = {"ntree": 30} | _result_options(dice, table)
+    options |= {"weights": dice.randint(2, 4, len(table.x))} if dice.chance(0.2) else {}
+    sound = ["out-of-bag proximity"]
+    if not isinstance(table.y, pd.Categorical):
+        sound += ["out-of-bag predicted", "test predicted"]
+    elif dice.chance(0.6) or "norm_votes" in options:
+        options["norm_votes"] = False
+        sound += ["out-of-bag predicted", "out-of-bag votes", "out-of-bag times"]
+    return _tool_case(job, table, options, new=table.new, sound=sound, **extras)
+
+
+@kind(15)
+def combine(dice: Dice) -> Case:
+    return _joining_case(dice, "combine", sizes=[dice.between(36, 42) for _ in range(dice.between(2, 3))])
+
+
+@kind(10)
+def grow(dice: Dice) -> Case:
+    case = _joining_case(dice, "grow", how_many=dice.between(36, 42))
+    return replace(case, options=case.options | {"ntree": 37})
+
+
+@kind(30)
+def read_rds(dice: Dice) -> Case:
+    table = small_table(dice, most_levels=dice.one_of(10, 53), classes=dice.one_of(0, 3, 5))
+    case = forest_case(dice, table, 5, xtest=None, ytest=None, strata=None, sampsize=None)
+    extras = {"new": case.extras["new"], "path": str(Path(SCRATCH.name, "forest.rds"))}
+    return replace(
+        case,
+        job="read_rds",
+        extras=extras | {"made_by": dice.one_of("formula", "formula", "x and y", "combine")},
+    )
+
+
+def _proximity_options(dice: Dice) -> dict[str, Any]:
+    return {"ntree": dice.one_of(5, 30), "proximity": True, "oob_prox": dice.chance(0.5)}
+
+
+@kind(15)
+def outlier(dice: Dice) -> Case:
+    case = _tool_case("outlier", _tool_table(dice), _proximity_options(dice))
+    return replace(case, y=None) if dice.chance(0.2) else case
+
+
+@kind(15)
+def class_center(dice: Dice) -> Case:
+    table = _tool_table(dice, dice.between(2, 4), most_levels=0)
+    return _tool_case("class_center", table, _proximity_options(dice), n_nbr=dice.one_of(None, 4, 9, 15))
+
+
+@kind(8)
+def mds(dice: Dice) -> Case:
+    table = random_table(dice, dice.one_of(30, 60, 400), 4, 3)
+    return _tool_case("mds", table, _proximity_options(dice) | {"ntree": 40}, k=dice.between(1, 3))
+
+
+@kind(25)
+def partial_dependence(dice: Dice) -> Case:
+    table = _tool_table(dice)
+    extras = {"x_var": dice.one_of(*table.x)}
+    if isinstance(table.y, pd.Categorical) and dice.chance(0.6):
+        extras["which_class"] = dice.one_of(*table.y.categories)
+    if dice.chance(0.4):
+        extras["w"] = dice.randint(0, 9, len(table.x)) / 3
+    if dice.chance(0.6):
+        extras["n_pt"] = dice.between(1, 12)
+    options = {"ntree": dice.between(3, 30), "corr_bias": dice.chance(0.2)}
+    return _tool_case("partial_dependence", table, options, **extras)
+
+
+@kind(10)
+def na_roughfix(dice: Dice) -> Case:
+    table = small_table(dice)
+    return replace(_tool_case("na_roughfix", table, {}), x=with_missing_values(dice, table.x))
+
+
+@kind(20)
+def rf_impute(dice: Dice) -> Case:
+    table = _tool_table(dice)
+    options = {"ntree": dice.one_of(5, 40)} | ({"nodesize": 4} if dice.chance(0.3) else {})
+    return replace(
+        _tool_case("rf_impute", table, options, iter=dice.between(1, 3)), x=with_missing_values(dice, table.x)
+    )
+
+
+@kind(15)
+def tune_rf(dice: Dice) -> Case:
+    table = _tool_table(dice, columns=5)
+    return _tool_case(
+        "tune_rf",
+        table,
+        {"nodesize": 3} if dice.chance(0.3) else {},
+        mtry_start=dice.one_of(None, 1, 3, 5),
+        ntree_try=dice.between(5, 30),
+        step_factor=dice.one_of(1.3, 1.5, 2, 3),
+        improve=dice.one_of(0, 0.001, 0.05),
+        do_best=dice.chance(0.2),
+    )
+
+
+@kind(25)
+def create_folds(dice: Dice) -> Case:
+    k = dice.one_of(2, 3, 5, 10, 25)
+    return _tool_case("create_folds", small_table(dice), {}, k=k, return_train=dice.chance(0.3))
+
+
+@kind(10)
+def create_multi_folds(dice: Dice) -> Case:
+    return _tool_case(
+        "create_multi_folds", small_table(dice), {}, k=dice.between(2, 10), times=dice.between(1, 4)
+    )
+
+
+@kind(12)
+def rfcv(dice: Dice) -> Case:
+    scale, step = dice.one_of(("log", 0.5), ("log", 0.7), ("step", -1), ("step", -3))
+    options = {"ntree": dice.between(2, 12)}
+    return _tool_case(
+        "rfcv", _tool_table(dice, columns=4), options, cv_fold=dice.between(3, 5), scale=scale, step=step
+    )
+
+
+@kind(6)
+def rfcv_recursive(dice: Dice) -> Case:
+    table, options = _tool_table(dice, columns=5, most_levels=0), {"ntree": dice.between(4, 12)}
+    return _tool_case("rfcv_recursive", table, options, cv_fold=3, step=dice.one_of(-1, -2))
+
+
+@kind(12)
+def tune(dice: Dice) -> Case:
+    ranges = {"mtry": [1, 2], "ntree": [dice.between(2, 6), 9]} | (
+        {"nodesize": [1, 6]} if dice.chance(0.3) else {}
+    )
+    return _tool_case("tune", _tool_table(dice), {}, ranges=ranges, cross=dice.between(3, 5))
