@@ -120,7 +120,8 @@ def _counted(data: Any, reference: Any) -> pd.DataFrame:
         )
     classes = classes.append(predicted.categories.difference(classes, sort=False))
     codes = np.array([side.set_categories(classes).codes for side in (predicted, observed)])
-    counts = count_confusions(*codes[:, (codes >= 0).all(axis=0)], len(classes))
+    down, across = codes[:, (codes >= 0).all(axis=0)]
+    counts = count_confusions(down, across, len(classes))
     return pd.DataFrame(counts, classes.rename("Prediction"), classes.rename("Reference"))
 
 

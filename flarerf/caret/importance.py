@@ -58,8 +58,8 @@ def var_imp(model: Train | Rfe | Forest, *, scale: bool = True, seed: int | RRan
         )
     table = _of_forest(model.final_model)
     if flag("scale", scale):
-        table = table - table.min(axis=None)
-        table = table / table.max(axis=None) * 100
+        table = table - table.min().min()
+        table = table / table.max().max() * 100
     largest = table.max(axis=1, skipna=False).sort_values(ascending=False, kind="stable")
     tied, draws = largest.duplicated(keep=False).to_numpy(), np.zeros(len(table))
     if seed is not None:

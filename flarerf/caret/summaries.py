@@ -33,7 +33,7 @@ def post_resample(pred: Any, obs: Any) -> pd.Series:
 def default_summary(data: pd.DataFrame, lev: pd.Index | None = None) -> dict[str, float]:
     """caret's `defaultSummary`: the scores of `post_resample`."""
     if lev is None:
-        return post_resample(data["pred"], data["obs"]).to_dict()
+        return _errors(data["pred"].to_numpy(np.float64), data["obs"].to_numpy(np.float64))
     return agreement(_counts(data, lev))
 
 

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from flarerf._util.checks import MAX_INTEGER, flag, one_of, whole_number
 from flarerf.caret.control import TRIAL_ROWS, WITHOUT_RESAMPLES, Control, as_control, spend_trial_draws
@@ -181,6 +182,7 @@ def _default_grid(study: Study, length: int | None, stream: RRandom) -> list[flo
     columns = len(study.x.schema.names)
     length = (1 if study.control.method == "none" else 3) if length is None else length
     length = whole_number("tune_length", length, highest=_SEED_RANGE)
+    values: NDArray[Any]
     if study.control.search == "random":
         values = stream.sample(columns, length, replace=True) + 1
     elif length == 1:
@@ -205,7 +207,8 @@ def _run_fits(
     study: Study, grid: list[float], stream: RRandom, workers: Workers, progress: bool
 ) -> dict[Job, Outcome]:
     """Every resample with every `mtry`. The stream is then set to the seed of the final fit."""
-    settings = [(resample, mtry) for resample in list(study.resamples) or [None] for mtry in grid]
+    resamples: list[str | None] = [*study.resamples] or [None]
+    settings = [(resample, mtry) for resample in resamples for mtry in grid]
     *seeds, last_seed = (stream.sample(_SEED_RANGE, len(settings) + 1) + 1).tolist()
     jobs = [Job(*setting, seed) for setting, seed in zip(settings, seeds, strict=True)]
     named = {f"{job.resample}, mtry {job.mtry}": job for job in jobs}
@@ -240,7 +243,7 @@ def _results(study: Study, outcomes: dict[Job, Outcome]) -> pd.DataFrame:
 def _scores(outcomes: dict[Job, Outcome], mtry: float) -> pd.DataFrame:
     jobs = [job for job in outcomes if job.mtry == mtry]
     return pd.DataFrame([outcomes[job].scores for job in jobs]).assign(
-        Resample=[job.resample for job in jobs]
+        Resample=[str(job.resample) for job in jobs]
     )
 
 

@@ -1,7 +1,7 @@
 """Numbers and tables as R prints them."""
 
 import math
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Hashable, Iterable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -58,8 +58,8 @@ def table_lines(
     columns: Iterable[Sequence[str]],
     labels: Iterable[Any],
     *,
-    corner: str = "",
-    title: str | None = None,
+    corner: Hashable = "",
+    title: Hashable = None,
     left: bool = False,
     gap: int = 1,
     width: float = CONSOLE_WIDTH,
@@ -68,7 +68,7 @@ def table_lines(
 
     `corner` stands above the rows' labels and `title` above the headings, as in a two-way table.
     """
-    margin = [corner, *map(str, labels)]
+    margin = [str(corner), *map(str, labels)]
     margin_width = _widest(margin)
     blocks: list[list[list[str]]] = []
     used = 0
@@ -82,7 +82,7 @@ def table_lines(
         used += gap + cell_width
     for block in blocks:
         if title is not None:
-            yield " " * margin_width + title
+            yield " " * margin_width + str(title)
         yield from map((" " * gap).join, zip(*block, strict=True))
 
 
