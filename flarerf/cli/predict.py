@@ -31,11 +31,14 @@ def predict(
     r_ties: Annotated[
         bool, typer.Option("--r-ties", help="Settle tied votes as R does, by draws that run down the rows.")
     ] = False,
+    model_name: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Which model, if R's file holds several.")
+    ] = None,
     threads: Threads = None,
     as_json: AsJson = False,
 ) -> None:
     """Print a forest's answer for each row of a table, as CSV."""
-    import flarerf
+    from flarerf.forest.io.opening import open_model
     from flarerf.tables import write_table
     from flarerf.workflows.prediction import predict_table
 
@@ -43,9 +46,8 @@ def predict(
         if as_json or out.suffix.lower() == ".json":
             raise InputError("--out writes a table; for a JSON file, use --json > FILE")
         check_outputs([out], [model, table])
-    forest = flarerf.read_rds(model) if model.suffix.lower() == ".rds" else flarerf.load(model)
     answers, notes = predict_table(
-        forest,
+        open_model(model, model_name),
         table,
         reading.options(),
         keep=None if keep_all else keep or (),

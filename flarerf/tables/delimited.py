@@ -16,7 +16,7 @@ from flarerf.tables.cells import Cells, ReadError, ReadOptions, count, matches
 from flarerf.tables.layout import LAYOUT_ROWS, Row, find_header
 
 # Among all encodings, a few accented letters are often taken for those of another alphabet.
-_ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"]
+_ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"]
 _is_comment = re.compile(r"\s*(#(?!\d)|$)").match
 
 
@@ -24,7 +24,8 @@ class DelimitedText:
     quote: str | None = '"'
 
     def __init__(self, data: bytes, options: ReadOptions) -> None:
-        data = _as_utf8(data, options.encoding)
+        data = data if data.isascii() and b"\0" not in data[:99] else _as_utf8(data, options.encoding)
+        data = re.sub(rb"\r*\n|\r", b"\n", data) if re.search(rb"\r[^\n]", data[:65536]) else data
         comments = len(list(takewhile(_is_comment, _lines(data))))
         # If every line starts with "#", then it belongs to the cells.
         self.skipped = comments if any(_lines(data, comments)) else 0
@@ -86,7 +87,7 @@ class DelimitedText:
         parsing.ignore_empty_lines = False
         parsing.invalid_row_handler = lambda row: "skip" if _is_comment(row.text.strip(",;|")) else "error"
         converting = ConvertOptions(column_types=types, null_values=nulls, strings_can_be_null=True)
-        converting.quoted_strings_can_be_null = False
+        converting.quoted_strings_can_be_null = converting.check_utf8 = False
         try:
             return read_csv(pa.py_buffer(body or b"\n"), reading, parsing, converting).columns
         except pa.ArrowInvalid:
@@ -103,12 +104,11 @@ class DelimitedText:
 def _as_utf8(data: bytes, encoding: str | None) -> bytes:
     from chardet import detect
 
-    encoding = encoding or detect(data, max_bytes=len(data) + 1, include_encodings=_ENCODINGS)["encoding"]
+    found = encoding or detect(data, max_bytes=len(data) + 1, include_encodings=_ENCODINGS)["encoding"]
     try:
-        data = data if encoding == "ascii" else data.decode(encoding or "").removeprefix("\ufeff").encode()
+        return data.decode(found or "").removeprefix("\ufeff").encode()
     except (UnicodeError, LookupError):
-        raise ReadError(f"the file is not text in {encoding or 'UTF-8'}", "give its --encoding") from None
-    return re.sub(rb"\r*\n|\r", b"\n", data) if re.search(rb"\r[^\n]", data[:65536]) else data
+        raise ReadError(f"the file is not text in {found or 'UTF-8'}", "give its --encoding") from None
 
 
 def _lines(data: bytes, skipped: int = 0) -> Iterator[str]:
@@ -116,11 +116,14 @@ def _lines(data: bytes, skipped: int = 0) -> Iterator[str]:
 
 
 def _find_separator(lines: list[str]) -> str:
+    sample = "\n".join(line[:2000].rstrip("\r\n") for line in lines)
+    # Spaces also stand between words, so they are a candidate only if every line has one.
+    candidates = [mark for mark in ",;\t|" if mark in sample] + [" "] * all(" " in s.strip() for s in lines)
+    if len(candidates) < 2:  # There is nothing to choose, and CleverCSV takes 0.1 s to import.
+        return "".join(candidates) or ","
     from clevercsv import Detector
 
-    # Spaces also stand between words, so they are a candidate only if every line has one.
-    candidates = list(",;\t| " if all(" " in line.strip() for line in lines) else ",;\t|")
-    dialect = Detector().detect("".join(lines), candidates, method="consistency")
+    dialect = Detector().detect(sample, candidates, method="consistency")
     return dialect.delimiter if dialect and dialect.delimiter else ","
 
 
@@ -136,8 +139,8 @@ def _standardised(data: bytes, separator: str, head: list[str]) -> bytes:
 
 
 def _are_row_names(cells: Cells, quoted: bool, separator: str) -> bool:
-    """R's row names all differ. Unless they are quoted, they count from 1, or are words in a TSV file."""
+    """R's row names all differ. Without quotes they count from 1, unless tabs or spaces separate them."""
     names = [name for name in cells.to_pylist() if name != ""]
-    words = separator in "\t " and not count(matches(cells, r"-?\d+"))
-    plausible = quoted or words or names == [str(number + 1) for number in range(len(names))]
+    unquoted = separator in "\t " and (len(names) >= 15 or not count(matches(cells, r"-?\d+")))
+    plausible = quoted or unquoted or names == [str(number + 1) for number in range(len(names))]
     return plausible and len(set(names)) == len(names) and not count(matches(cells, r"-?\d*[.,]\d+"))

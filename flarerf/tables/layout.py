@@ -17,7 +17,7 @@ def find_header(rows: list[Row], header: bool | None, comments: Sequence[Row] = 
     if not rows:
         raise ReadError("the file is empty")
     top, width = _skip_titles(rows), len(rows[-1])
-    is_data = header is False or ((header is None or comments) and _is_data(rows[top], rows[top + 1 :]))
+    is_data = header is False or ((header is None or comments) and _is_data(rows[top][:200], rows[top + 1 :]))
     commented = [row for row in comments if len(row) == width and is_data and header is not False]
     if header is not False and not commented and (header or not is_data):
         return rows[top], top + 1

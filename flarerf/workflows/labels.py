@@ -34,6 +34,8 @@ def as_factor(column: pd.Series, *, as_typed: bool, order: Sequence[str] | None 
 
 def match_levels(column: pd.Series, levels: pd.Index) -> pd.Series:
     """The column in a model's spelling, where "Clay" or "2.0" can mean only its level "clay" or "2"."""
+    if len(blank := levels[levels.str.strip() == ""]):  # R's read.csv makes a level of empty cells.
+        column = column.fillna(blank[0])
     unseen = pd.Index(column.dropna().unique()).difference(levels)
     if unseen.empty:
         return column

@@ -1,16 +1,12 @@
 """A saved forest's answers for the rows of a table file."""
 
-import re
 from collections.abc import Hashable, Sequence
-from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
-from shlex import quote
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from pandas.api.types import infer_dtype
 
 from flarerf._util.checks import listed
 from flarerf._util.problems import Problems
@@ -18,10 +14,10 @@ from flarerf._util.text import counted, some
 from flarerf.errors import InputError
 from flarerf.forest.model import Forest
 from flarerf.forest.predictors import Schema
-from flarerf.tables.cells import MISSING, ReadOptions
+from flarerf.tables.cells import ReadOptions
 from flarerf.workflows.arguments import level_orders
-from flarerf.workflows.labels import as_factor, match_levels
-from flarerf.workflows.source import Source, as_days
+from flarerf.workflows.inputs import open_for_model, read_inputs
+from flarerf.workflows.source import Source
 
 
 def predict_table(
@@ -43,9 +39,10 @@ def predict_table(
     if proba and forest.classes is None:
         raise InputError("--proba is for classification, but this is a regression forest")
     schema, orders = forest.schema.variables or forest.schema, level_orders(ordered)
+    reading = replace(reading, missing=[*reading.missing, *schema.missing_codes])
     with Problems(path, advise=True) as problems:
-        source = _open(path, replace(reading, missing=[*reading.missing, *schema.missing_codes]), schema)
-        table, columns = _read_predictors(source, schema, orders, problems)
+        source = open_for_model(path, reading, schema)
+        table, columns = read_inputs(source, schema, orders, problems)
         unseen = _unseen_levels(table, schema)
         table = table.mask(unseen.reindex(columns=table.columns, fill_value=False)) if unseen.size else table
         missing = table.isna()
@@ -78,63 +75,6 @@ def predict_table(
 
 def proba_name(label: Any) -> str:
     return f"proba_{label}"
-
-
-def _open(path: Path, reading: ReadOptions, schema: Schema) -> Source:
-    """A few rows may not show whether the first is a header, but the model's names do."""
-    if reading.header is not None or not schema.named or path.is_fifo():
-        return Source(path, reading)
-    names = list(map(str, schema.inputs))
-    with suppress(InputError):
-        source = Source(path, reading)
-        if any(source.origin(name)[0] for name in names):
-            return source
-    return Source(path, replace(reading, header=not all(re.match(r"V\d+\b", name) for name in names)))
-
-
-def _read_predictors(
-    source: Source, schema: Schema, typed_orders: dict[str, list[str]], problems: Problems
-) -> tuple[pd.DataFrame, dict[Hashable, str]]:
-    """The forest's inputs, each read as it was in training; and the file's name for each."""
-    inputs, header = schema.inputs, source.header.names
-    if not schema.named and len(header) != len(inputs):
-        raise InputError(f"there are {len(header)} columns, but the forest has {len(inputs)}, without names")
-    origins = dict(zip(inputs, map(source.origin, map(str, inputs) if schema.named else header), strict=True))
-    if absent := [str(name) for name, (own, _, _) in origins.items() if own is None]:
-        problems.add(source.header.lacks(absent))
-    orders = {source.own_name(name): order for name, order in typed_orders.items()}
-    levels = {schema.names[at]: factor.levels for at, factor in schema.factors.items()}
-    plain = [
-        own
-        for name, (own, kind, _) in origins.items()
-        if own and not (kind or own in orders or inputs[name] == "text")
-    ]
-    guessed = source.read(dict.fromkeys(plain), problems)
-    source.refuse_infinite(guessed, problems)
-
-    def read(name: Hashable, own: str, kind: str | None, unit: str) -> Any:
-        if kind:
-            column = source.series(own, kind, unit)
-            return as_days(column) if kind == "dates" else column
-        if own in orders:
-            return as_factor(source.series(own, "text"), as_typed=True, order=orders[own])
-        if name in levels and levels[name].empty:
-            raise InputError(
-                f"R did not save the levels of {own!r}; list them from lowest to highest, "
-                f"as in --ordered {quote(f'{own}=low,high')}"
-            )
-        if inputs[name] == "text":
-            labels = source.labels(own).astype(object)
-            return match_levels(labels.mask(labels.isin(set(MISSING) - set(levels[name]))), levels[name])
-        is_numeric = guessed[own].dtype.kind in "biuf" or infer_dtype(guessed[own]) == "boolean"
-        return guessed[own] if is_numeric or inputs[name] != "numbers" else source.series(own, "numbers")
-
-    columns, refused = {}, set(plain) - set(guessed)
-    for name, (own, kind, unit) in origins.items():
-        with problems.collect():
-            if own and own not in refused:
-                columns[name] = read(name, own, kind, unit)
-    return pd.DataFrame(columns), {name: str(origins[name][0]) for name in columns}
 
 
 def _unseen_levels(table: pd.DataFrame, schema: Schema) -> pd.DataFrame:

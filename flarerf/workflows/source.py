@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,7 @@ import pandas as pd
 from flarerf._util.problems import Problems
 from flarerf._util.text import counted, some
 from flarerf.errors import InputError
+from flarerf.r.names import make_names
 from flarerf.tables.reader import TableFile
 
 # A predictor's name carries one of these endings, so that a model tells `predict` how to read the column.
@@ -53,11 +55,16 @@ class Source(TableFile):
 
     def origin(self, predictor: str) -> tuple[str | None, str | None, str]:
         """The column behind a predictor's name, if any, and the kind and unit that its ending asks for."""
-        if own := self.header.find(predictor):
+        if own := self.header.find(predictor) or self._by_r_name.get(predictor):
             return own, None, ""
         if parts := _IN_UNIT.fullmatch(predictor):
             return self.header.find(parts["column"]), "numbers", parts["unit"]
         return self.header.find(predictor.removesuffix(DAYS)), "dates", ""
+
+    @cached_property
+    def _by_r_name(self) -> dict[str, str]:
+        """R's read.csv turns "2nd try" into X2nd.try, and its models know the column by that name."""
+        return dict(zip(make_names(self.header.names), self.header.names, strict=True))
 
     def cell(self, name: str, flags: Any) -> str:
         """The place and the text of the first flagged cell of a column, for a message."""

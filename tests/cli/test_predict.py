@@ -94,6 +94,38 @@ def test_a_forest_from_r_gives_rs_votes(flarerf):
     assert [float(row["proba_sí"]) for row in printed] == list(pd.read_csv(folder / "votes.csv")["xy"] / 6)
 
 
+R_MODELS = Path(__file__).parents[1] / "recorded" / "r_models"
+R_ANSWERS = read_table(R_MODELS / "predictions.csv")
+
+
+@pytest.mark.parametrize(
+    ("file", "name"),
+    [
+        *((f"{name}.rds", name) for name in R_ANSWERS),
+        ("zstd.rds", "caret_text"),
+        ("workspace.RData", "caret_text"),
+    ],
+)
+def test_models_as_r_users_save_them_give_rs_predictions(flarerf, file, name):
+    flarerf.succeeds("predict -o out.csv", R_MODELS / file, R_MODELS / "rows.csv")
+    assert list(read_table("out.csv")["predicted"]) == list(R_ANSWERS[name])
+
+
+def test_levels_that_r_did_not_save_can_be_listed(flarerf):
+    read_table(R_MODELS / "rows.csv")[:1].to_csv("new.csv", index=False)
+    command = ("predict --model-name other", R_MODELS / "two_models.RData", "new.csv")
+    assert "--ordered site=" in flarerf.refuses(*command)
+    levels = ["--ordered", "site=east,north,South,West end", "--ordered", "stage=I,II,III,IV,V"]
+    assert float(*answers(flarerf.succeeds(*command, *levels))) == R_ANSWERS["text_xy"][0]
+
+
+def test_rs_names_and_levels_are_found_in_the_file_that_r_read(flarerf):
+    x = pd.DataFrame({"X2nd.site....": [" near", ""] * 9})
+    fr.random_forest(x, ["a", "b"] * 9, ntree=9, seed=1).save("model.frf")
+    Path("new.csv").write_text("id,2nd site (%)\n1, near\n2,\n")
+    assert answers(flarerf.succeeds(PREDICT)) == ["a", "b"]
+
+
 def test_labels_do_not_become_formulas(flarerf, plants):
     fr.random_forest(plants[["height"]], np.where(plants["height"] > 0.5, "=1+1", "@x"), ntree=3).save(
         "model.frf"

@@ -1,0 +1,86 @@
+"""Reading the columns that a saved forest needs, each as it was read in training."""
+
+import re
+from collections.abc import Hashable
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+from shlex import quote
+from typing import Any
+
+import pandas as pd
+from pandas.api.types import infer_dtype
+
+from flarerf._util.problems import Problems
+from flarerf.errors import InputError
+from flarerf.forest.columns import codes_of_unsaved_levels, holds_words
+from flarerf.forest.predictors import Schema
+from flarerf.tables.cells import MISSING, ReadOptions
+from flarerf.workflows.labels import as_factor, match_levels
+from flarerf.workflows.source import Source, as_days
+
+
+def open_for_model(path: Path, reading: ReadOptions, schema: Schema) -> Source:
+    """A few rows may not show whether the first is a header, but the model's names do."""
+    if reading.header is not None or not schema.named or path.is_fifo():
+        return Source(path, reading)
+    names = list(map(str, schema.inputs))
+    with suppress(InputError):
+        source = Source(path, reading)
+        if any(source.origin(name)[0] for name in names):
+            return source
+    return Source(path, replace(reading, header=not all(re.match(r"V\d+\b", name) for name in names)))
+
+
+def read_inputs(
+    source: Source, schema: Schema, typed_orders: dict[str, list[str]], problems: Problems
+) -> tuple[pd.DataFrame, dict[Hashable, str]]:
+    """The forest's inputs under its own names, and the file's name for each."""
+    inputs, header = schema.inputs, source.header.names
+    if not schema.named and len(header) != len(inputs):
+        raise InputError(f"there are {len(header)} columns, but the forest has {len(inputs)}, without names")
+    origins = dict(zip(inputs, map(source.origin, map(str, inputs) if schema.named else header), strict=True))
+    if absent := [str(name) for name, (own, _, _) in origins.items() if own is None]:
+        problems.add(source.header.lacks(absent))
+    orders = {source.own_name(name): order for name, order in typed_orders.items()}
+    positions = {name: at for at, name in enumerate(schema.names)}
+
+    columns: dict[Hashable, Any] = {}
+    for name, (own, kind, unit) in origins.items():
+        if own is None:
+            continue
+        with problems.collect():
+            if kind:
+                column = source.series(own, kind, unit)
+                columns[name] = as_days(column) if kind == "dates" else column
+            elif own in orders:
+                columns[name] = as_factor(source.series(own, "text"), as_typed=True, order=orders[own])
+            else:
+                columns[name] = _read_input(source, own, inputs[name], schema, positions.get(name, -1))
+    table, own_names = pd.DataFrame(columns), {name: str(origins[name][0]) for name in columns}
+    source.refuse_infinite(table.rename(columns=own_names), problems)
+    return table, own_names
+
+
+def _read_input(source: Source, name: str, holds: str, schema: Schema, position: int) -> pd.Series:
+    factor, unsaved = schema.factors.get(position), schema.unsaved_levels.get(position)
+    if factor and holds == "text":
+        labels = match_levels(source.labels(name).astype(object), factor.levels)
+        return labels.mask(labels.isin(set(MISSING) - set(factor.levels)))
+    option = f"--ordered {quote(f'{name}=first,second,...')}"
+    if factor and factor.levels.empty and not unsaved:
+        raise InputError(f"R did not save the levels of {name!r}; list them in order, as in {option}")
+    column = source.series(name)
+    if unsaved and (factor or holds_words(column)):
+        typed = source.series(name, "verbatim").astype(object)
+        column = typed.fillna("").mask(typed == "NA")  # R's read.csv reads text so.
+        try:
+            codes_of_unsaved_levels(column, *unsaved, "")
+        except InputError:
+            raise InputError(
+                f"R did not save the levels of the text column {name!r}, of which the trees tell {unsaved[0]} "
+                f"apart, and this table has {column.nunique()}; list them in sorted order, as in {option}"
+            ) from None
+        return column
+    is_numeric = column.dtype.kind in "biuf" or infer_dtype(column) == "boolean"
+    return column if is_numeric or holds != "numbers" else source.series(name, "numbers")
