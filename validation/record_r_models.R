@@ -50,6 +50,11 @@ without_code <- function(model) {
 }
 write <- function(model, name, compress = "xz") saveRDS(without_code(model), file(paste0(name, ".rds")), compress = compress)
 for (name in names(models)) write(models[[name]], name)
+corrected <- randomForest(
+  text[c("dose", "visits")], text$score + 273.15, xtest = text[1:9, c("dose", "visits")], ntree = 30,
+  corr.bias = TRUE, proximity = TRUE, keep.forest = TRUE
+)
+write(corrected, "corrected")
 write(models$caret_text, "zstd", "zstd")
 write(fit(score ~ dose + visits, text, preProcess = "YeoJohnson"), "yeo_johnson")
 write(fit(score ~ poly(dose, 2), text), "poly")

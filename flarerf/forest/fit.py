@@ -111,6 +111,8 @@ def random_forest(
         threads: By default all cores. It never changes a result.
         progress: Called now and then with the number of finished trees; it may raise to stop the fit.
     """
+    # For flarerf's own resampling, which reads only predictions: the impurity importances are then not R's.
+    predictions_only = unknown.pop("_predictions_only", False)
     _refuse_unknown(unknown)
     used = training_data(x, y, data=data, subset=subset, na_action=na_action, task=task)
     weights, strata = (of_used_rows(values, used.rows, used.given_rows) for values in (weights, strata))

@@ -21,7 +21,6 @@ from flarerf.forest.per_class import checked_cutoff, require_plain_order
 from flarerf.forest.predictors import Schema
 from flarerf.forest.proximity import proximity, require_room_for_proximity
 from flarerf.forest.read_only import CopiedField, freeze_arrays
-from flarerf.forest.response import Response
 from flarerf.forest.summary import summary
 from flarerf.forest.tally import Tally
 from flarerf.forest.tree_table import tree_table
@@ -176,7 +175,7 @@ class Forest:
             if cutoff is not None:
                 raise InputError("cutoff is for classification, but this is a regression forest")
             means = self.kept_trees().totals(cells, 0, threads) / self.ntree
-            answers = _spread(self.corrected(means), complete, np.nan)
+            predicted: Any = _spread(self.corrected(means), complete, np.nan)
         else:
             require_plain_order("cutoff", cutoff, self.out_of_bag.truth)
             cutoff = np.array(self.options.cutoff) if cutoff is None else checked_cutoff(cutoff, self.classes)
@@ -184,10 +183,11 @@ class Forest:
                 winners = first_winners(self.kept_trees(), cells, cutoff, np.arange(len(cutoff)), threads)
             else:
                 votes, winners = self._vote_counts(cells, threads), np.empty(len(cells), np.int32)
-                stream = self.stream if seed is None else as_stream(seed)
+                stream = vars(self)["stream"] if seed is None else as_stream(seed)  # only read
                 core.choose_classes(votes, self.ntree, cutoff, stream.words, winners)
-            answers = _spread(winners, complete, -1)
-        predicted = Response(answers, self.classes).decoded()
+            predicted = pd.Categorical.from_codes(
+                _spread(winners, complete, -1), dtype=self._class_type, validate=False
+            )
         return predicted if self.formula is None else pd.Series(predicted, _index_of(new))
 
     def predict_proba(self, new: Any, *, threads: int | None = None) -> pd.DataFrame:
@@ -253,6 +253,10 @@ class Forest:
         if self.coefs is None:
             return means
         return self.coefs[0] + self.coefs[1] * (means - self._centre) + self._centre
+
+    @cached_property
+    def _class_type(self) -> pd.CategoricalDtype:
+        return pd.CategoricalDtype(_copy_of(self.classes))
 
     @cached_property
     def _centre(self) -> float:

@@ -17,16 +17,30 @@ from flarerf.r.collation import r_sorted
 
 def require_plain_order(name: str, values: Any, groups: Response | None) -> None:
     """Refuse values by position where R on a desktop would sort the labels another way."""
-    if groups is None or groups.classes is None or not groups.sorted_text:
-        return
     if values is None or _goes_by_label(values) or np.size(values) < 2:
         return
-    labels = groups.classes.tolist()
-    if (english := r_sorted(labels)) != labels:
+    if orders := _two_orders(groups):
+        first, second = orders[0][:2]
         raise InputError(
-            f"{name} cannot go by position: Python sorts the labels as {listed(labels)}, and R usually as "
-            f"{listed(english)}. Give a mapping by label, as in {{{labels[0]!r}: ..., {labels[1]!r}: ...}}"
+            f"{name} cannot go by position: Python sorts the labels as {listed(orders[0])}, and R usually as "
+            f"{listed(orders[1])}. Give a mapping by label, as in {{{first!r}: ..., {second!r}: ...}}"
         )
+
+
+def require_plain_first_class(name: str, classes: Response | None) -> None:
+    """Likewise for an option whose default is the first class."""
+    if (orders := _two_orders(classes)) and orders[0][0] != orders[1][0]:
+        raise InputError(
+            f"give {name}: the first class is {orders[0][0]!r} here, but usually {orders[1][0]!r} in R"
+        )
+
+
+def _two_orders(groups: Response | None) -> tuple[list[str], list[str]] | None:
+    """The labels in Python's order and in English order, if the user chose neither and they differ."""
+    if groups is None or groups.classes is None or not groups.sorted_text:
+        return None
+    labels = groups.classes.tolist()
+    return None if (english := r_sorted(labels)) == labels else (labels, english)
 
 
 def _goes_by_label(values: Any) -> bool:

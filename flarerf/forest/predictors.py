@@ -30,6 +30,8 @@ from flarerf.r.formula_functions import compute
 from flarerf.r.formula_matrix import MatrixColumn, expand
 from flarerf.r.formula_syntax import Expression
 
+_FEW_ROWS = 8
+
 
 @dataclass(frozen=True, eq=False)
 class Schema:
@@ -230,6 +232,9 @@ def _cells(table: pd.DataFrame | NDArray[Any], schema: Schema, what: str) -> NDA
         if not schema.factors:
             return np.require(table, np.float64, ["C_CONTIGUOUS", "ALIGNED"])
         table = pd.DataFrame(table)
+    # For a few rows, converting them is quicker than asking pandas for the columns' types.
+    elif len(table) <= _FEW_ROWS and not schema.factors and (values := table.to_numpy()).dtype == np.float64:
+        return np.ascontiguousarray(values)
     if not (special := sorted({*non_numeric_columns(table), *schema.factors})):
         return np.ascontiguousarray(table.to_numpy(np.float64))
     cells, plain = np.empty(table.shape), np.delete(np.arange(table.shape[1]), special)

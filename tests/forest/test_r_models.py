@@ -85,6 +85,13 @@ def test_a_row_with_a_missing_predictor_has_no_answer(name):
     np.testing.assert_array_equal(predicted, PREDICTIONS[name].mask(ROWS.index == 2))
 
 
+def test_rs_bias_correction_and_test_proximity_are_given_soundly():
+    forest = fr.read_rds(FOLDER / "corrected.rds")
+    np.testing.assert_allclose(forest.predict(ROWS[:9]), forest.test.predicted, rtol=1e-14)
+    shares = forest.predict_proximity(pd.concat([ROWS[:9], ROWS]))[:9]
+    np.testing.assert_array_equal(forest.test.proximity, shares)
+
+
 def test_a_published_caret_model_gives_rs_votes(outside_data):
     table = pd.read_csv(outside_data / "user-files" / "attrition.csv")
     forest = fr.read_rds(outside_data / "user-files" / "attrition.rds")

@@ -77,7 +77,9 @@ def test_values_by_position_are_refused_where_two_orders_of_the_labels_differ(op
     assert fr.grow(by_label, 2, X).ntree == 5
 
 
-def test_the_order_is_checked_for_strata_and_in_predict_too():
+def test_the_order_is_checked_wherever_else_it_matters():
+    with pytest.raises(fr.InputError, match=r"give which_class.*'T2D' here.*'control' in R"):
+        fr.partial_dependence(fr.random_forest(X, LABELS, ntree=3), X, "a")
     with pytest.raises(fr.InputError, match="sampsize cannot go by position"):
         fr.random_forest(X, NUMBERS > 3, strata=LABELS, sampsize=[5, 9])
     with pytest.raises(fr.InputError, match="cutoff cannot go by position"):

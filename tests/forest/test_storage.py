@@ -45,6 +45,14 @@ FORESTS = {
     "random cuts": fr.random_forest(X, LABELS, ntree=3, splits="random", seed=1),
     "unsupervised": fr.random_forest(X, ntree=3, seed=fr.RRandom(2, sample_kind="rounding")),
     "array": fr.random_forest(X[["size"]].to_numpy(), NUMBERS > 0.5, ntree=3, streams="per-tree"),
+    "formula": fr.random_forest(
+        "y ~ . + log(size)",
+        data=X.assign(y=LABELS),
+        subset=range(5, 40),
+        na_action="roughfix",
+        ntree=3,
+        seed=1,
+    ),
     "no trees": fr.random_forest(X, NUMBERS, ntree=3, keep_forest=False, xtest=X[:0], seed=1),
 }
 
@@ -99,18 +107,35 @@ def test_every_field_survives_a_file_a_pickle_and_a_copy(name, path):
             assert list(twin.predict(new)) == list(forest.predict(new))
 
 
-@pytest.mark.parametrize("name", ["classification", "regression", "corrected", "unsupervised"])
-def test_version_1_files_still_open_whole(name):
+@pytest.mark.parametrize(
+    ("name", "version"),
+    [
+        ("classification", 1),
+        ("regression", 1),
+        ("corrected", 1),
+        ("unsupervised", 1),
+        ("regression", 2),
+        ("formula", 2),
+    ],
+)
+def test_files_of_every_format_open_whole(name, version):
     """Never write these files again. If a new field fails this test, give the field a default."""
-    stored, fresh = fr.load(Path(__file__).parent / "stored" / f"{name}_v1.frf"), FORESTS[name]
+    stored, fresh = fr.load(Path(__file__).parent / "stored" / f"{name}_v{version}.frf"), FORESTS[name]
     parts = ("task", "schema", "classes", "options", "trees", "importances", "inbag", "seed", "stream")
-    for field in (*parts, "coefs"):
+    for field in (*parts, "coefs", "formula", "row_labels"):
         assert_same(getattr(stored, field), getattr(fresh, field), field)
     for part in ("out_of_bag", "test") if fresh.test else ("out_of_bag",):
         for result in ("predicted", "votes", "err_rate", "confusion", "mse", "rsq", "proximity"):
             ours, theirs = (pd.DataFrame(getattr(getattr(one, part), result)) for one in (stored, fresh))
             assert ours.equals(theirs), result
     assert list(stored.predict(X)) == list(fresh.predict(X))
+
+
+def test_a_stored_model_matrix_still_expands_new_data():
+    recorded = Path(__file__).parents[1] / "recorded" / "r_models"
+    stored = fr.load(Path(__file__).parent / "stored" / "caret_scaled_v2.frf")
+    expected = pd.read_csv(recorded / "predictions.csv")["caret_scaled"]
+    assert list(stored.predict(pd.read_csv(recorded / "rows.csv"))) == expected.tolist()
 
 
 DAYS = pd.date_range("2011-02-15", periods=2)
@@ -273,7 +298,7 @@ def places(value):
         yield from places(value[key])
 
 
-FUZZED = st.sampled_from(["classification", "regression"])
+FUZZED = st.sampled_from(["classification", "regression", "formula"])
 NONSENSE = [
     None,
     True,

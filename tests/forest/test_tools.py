@@ -103,12 +103,12 @@ def test_bad_input_is_named(call, message):
 @pytest.mark.parametrize("fill", [fr.na_roughfix, lambda x: fr.rf_impute(x, Y, ntree=9, iter=2, seed=1)])
 def test_filling_changes_only_the_gaps_and_not_the_input(fill):
     whole = X.assign(count=np.arange(60), level=pd.Categorical(X["kind"])).set_axis(np.arange(60) // 2)
-    gaps = np.zeros(whole.shape, bool)
-    gaps[[1, 2, 3], [0, 2, 4]] = True
-    x = whole.mask(gaps)
+    missing = np.zeros(whole.shape, bool)
+    missing[[1, 2, 3], [0, 2, 4]] = True
+    x = whole.mask(missing)
     filled = fill(x)
     assert filled.notna().all().all() and x.isna().sum().sum() == 3
-    pd.testing.assert_frame_equal(filled.mask(gaps), x)
+    pd.testing.assert_frame_equal(filled.mask(missing), x)
 
 
 def test_an_array_is_filled_as_an_array():

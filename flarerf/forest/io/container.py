@@ -16,7 +16,7 @@ _MAGIC_PREFIX = b"\x89flare"
 # No file unpacks to more than this many times its size, so a small one cannot fill the memory.
 MAX_EXPANSION = 64
 
-_PRELUDE = struct.Struct("<8sII")  # the magic, the version, and the CRC-32 of all that follows
+_HEADER = struct.Struct("<8sII")  # the magic, the version, and the CRC-32 of all that follows
 _COUNT = struct.Struct("<Q")
 _SIZES = struct.Struct("<QQ")  # packed, then unpacked
 _FRAME_BYTES = 1 << 22
@@ -52,7 +52,7 @@ def write_parts(file: BinaryIO, parts: Sequence[memoryview], form: FileFormat) -
     checksum = 0
     for piece in body:
         checksum = zlib.crc32(piece, checksum)
-    file.writelines([_PRELUDE.pack(form.magic, form.version, checksum), *body])
+    file.writelines([_HEADER.pack(form.magic, form.version, checksum), *body])
 
 
 def read_parts(file: BinaryIO, form: FileFormat) -> tuple[list[Any], int]:
@@ -71,12 +71,12 @@ def read_parts(file: BinaryIO, form: FileFormat) -> tuple[list[Any], int]:
 
 
 def _checked_body(file: BinaryIO, form: FileFormat) -> tuple[memoryview, int]:
-    prelude = file.read(_PRELUDE.size)
-    if not prelude.startswith(form.magic):
-        if prelude.startswith(_MAGIC_PREFIX) and len(prelude) == _PRELUDE.size:
+    header = file.read(_HEADER.size)
+    if not header.startswith(form.magic):
+        if header.startswith(_MAGIC_PREFIX) and len(header) == _HEADER.size:
             raise InputError(f"it holds another kind of flarerf model, not {form.holds}")
-        raise InputError("it is not a flarerf model file" + _OTHER_FILES.get(prelude[:2], ""))
-    _, version, checksum = _PRELUDE.unpack(prelude.ljust(_PRELUDE.size, b"\0"))
+        raise InputError("it is not a flarerf model file" + _OTHER_FILES.get(header[:2], ""))
+    _, version, checksum = _HEADER.unpack(header.ljust(_HEADER.size, b"\0"))
     if version > form.version:
         raise InputError(f"it has format {version}, but this flarerf reads {form.version}; upgrade flarerf")
     body = file.read()

@@ -31,7 +31,7 @@ _ARRAY_TYPES: dict[str, np.dtype[Any]] = {
 }
 _TYPE_NAMES = {dtype: name for name, dtype in _ARRAY_TYPES.items()}
 # What JSON, numpy and pandas raise for a value that makes no sense to them.
-_NONSENSE = (ValueError, TypeError, LookupError, ArithmeticError, AttributeError, RecursionError)
+_DECODING_ERRORS = (ValueError, TypeError, LookupError, ArithmeticError, AttributeError, RecursionError)
 
 
 def to_parts(record: Any) -> list[memoryview]:
@@ -58,7 +58,7 @@ def from_parts(kind: type[T], parts: Sequence[Any], upgrade: Callable[[Any], Any
     """Every value has its annotated type. Whether the values fit each other is not checked here."""
     try:
         description = upgrade(json.loads(bytes(parts[0])))
-    except _NONSENSE:
+    except _DECODING_ERRORS:
         raise InputError("its description is not valid") from None
     return _Decoder(parts).field(kind, description, kind.__name__.lower())
 
@@ -78,7 +78,7 @@ class _Decoder:
             return self._value(hint, stored, name)
         except InputError:
             raise
-        except _NONSENSE:
+        except _DECODING_ERRORS:
             raise InputError(f"{name} is not valid") from None
 
     def _value(self, hint: Any, stored: Any, name: str) -> Any:

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from flarerf._util.checks import position_of, whole_number
 from flarerf.errors import InputError
 from flarerf.forest.model import Forest
+from flarerf.forest.per_class import require_plain_first_class
 from flarerf.forest.predictors import Predictors
 from flarerf.r.arithmetic import r_row_means, r_sum
 
@@ -49,6 +50,8 @@ def partial_dependence(
         grid = _grid(table.cells[:, position], n_pt)
         index = pd.Index(grid)
     if forest.classes is not None:
+        if which_class is None:
+            require_plain_first_class("which_class", forest.out_of_bag.truth)
         focus = 0 if which_class is None else position_of("which_class", which_class, forest.classes)
         # The C library's log, which R uses: numpy's own can differ in the last bit.
         shares = [np.finfo(float).eps, *(np.arange(1, forest.ntree + 1) / forest.ntree)]
