@@ -11,20 +11,21 @@ from statistics import mode
 import pyarrow as pa
 from pyarrow.csv import ConvertOptions, ParseOptions, read_csv
 
-from flarerf._util.text import some
+from flarerf._util.text import counted, some
 from flarerf.tables.cells import Cells, ReadError, ReadOptions, count, matches
 from flarerf.tables.layout import LAYOUT_ROWS, Row, find_header
 
 # Among all encodings, a few accented letters are often taken for those of another alphabet.
 _ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"]
-_is_comment = re.compile(r"\s*(#(?!\d)|$)").match
+_is_comment = re.compile(r"\s*(#(?!\d)|```|$)").match
 
 
 class DelimitedText:
     quote: str | None = '"'
 
     def __init__(self, data: bytes, options: ReadOptions) -> None:
-        data = data if data.isascii() and b"\0" not in data[:99] else _as_utf8(data, options.encoding)
+        if options.encoding or not data.isascii() or b"\0" in data[:99]:  # Plain ASCII is UTF-8 already.
+            data = _as_utf8(data, options.encoding)
         data = re.sub(rb"\r*\n|\r", b"\n", data) if re.search(rb"\r[^\n]", data[:65536]) else data
         comments = len(list(takewhile(_is_comment, _lines(data))))
         # If every line starts with "#", then it belongs to the cells.
@@ -98,7 +99,7 @@ class DelimitedText:
             if swallows and "\n" in "".join(row):
                 yield f"a quote is not closed on line {line}"
             elif len(row) != len(self.names) and not _is_comment("".join(row)):
-                yield f"line {line} has {len(row)} fields instead of {len(self.names)}"
+                yield f"line {line} has {counted(len(row), 'field')} instead of {len(self.names)}"
 
 
 def _as_utf8(data: bytes, encoding: str | None) -> bytes:

@@ -78,7 +78,7 @@ def _read_input(source: Source, name: str, holds: str, schema: Schema, position:
             codes_of_unsaved_levels(column, *unsaved, "")
         except InputError:
             raise InputError(
-                f"R did not save the levels of the text column {name!r}, of which the trees tell {unsaved[0]} "
+                f"R did not save the levels of the text column {name!r}: the trees tell {unsaved[0]} "
                 f"apart, and this table has {column.nunique()}; list them in sorted order, as in {option}"
             ) from None
         return column

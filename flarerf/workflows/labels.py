@@ -19,6 +19,9 @@ def as_factor(column: pd.Series, *, as_typed: bool, order: Sequence[str] | None 
     """
     labels = pd.Categorical(column).remove_unused_categories()
     levels = labels.categories
+    if levels.inferred_type == "string" and levels.str.normalize("NFC").has_duplicates:
+        # These labels differ only in how an accent is stored.
+        return as_factor(column.str.normalize("NFC"), as_typed=as_typed, order=order)
     if order:
         if unlisted := [level for level in levels if level not in order]:
             raise InputError(f"--ordered does not list {listed(unlisted)} of column {column.name!r}")
@@ -61,8 +64,7 @@ def _refuse_near_duplicates(levels: pd.Index, name: str) -> None:
     keys = levels.map(_letters)
     if keys.has_duplicates:
         first, second = levels[keys == keys[keys.duplicated()][0]][:2]
-        spell = ascii if unicodedata.normalize("NFC", first) == unicodedata.normalize("NFC", second) else repr
         raise InputError(
-            f"column {name!r} has both {spell(first)} and {spell(second)}; "
+            f"column {name!r} has both {first!r} and {second!r}; "
             f"spell them alike, or pass --factor {quote(name)} if they differ"
         )

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from flarerf._util.text import count, number, printable, some
+from flarerf._util.text import count, counted, number, printable, some
 from flarerf.forest.model import Forest
 from flarerf.workflows.crossvalidation import overall_importance
 from flarerf.workflows.dataset import Dataset
@@ -83,7 +83,7 @@ def dataset_lines(dataset: Dataset, forest: Forest | None = None) -> list[str]:
     """What was read from the table, what was not, and what was filled: by `forest`, or else in each fold."""
     schema = dataset.x.schema
     names = [
-        f"{name} ({len(schema.factors[at].levels)} levels)" if at in schema.factors else name
+        f"{name} ({counted(len(schema.factors[at].levels), 'level')})" if at in schema.factors else name
         for at, name in enumerate(schema.names)
     ]
     dropped = " and ".join(f"{rows:,} {printable(reason)}" for reason, rows in dataset.dropped.items())
