@@ -74,4 +74,10 @@ clutter <- list(
 save(clutter, model, file = file("workspace.RData"), compress = "xz")
 save(model, file = file("ascii.RData"), ascii = TRUE, compress = "bzip2")
 save(model, other, file = file("two_models.RData"), version = 2)
+training <- transform(text, stage = ordered(stage, rev(sort(unique(stage)))))
+forest <- randomForest(score ~ dose + site + stage, training, ntree = 7)
+others <- training[60:1, ]
+levels(others$stage) <- letters[1:5]
+save(others, training, forest, file = file("with_data.RData"))
+writeLines(sprintf("%.17g", predict(forest, training)), file("with_data.txt"))
 save(model, scaler, file = file("with_scaler.RData"))

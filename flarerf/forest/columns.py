@@ -177,7 +177,7 @@ def unusable_value(what: str, row: int, value: Any, column: Hashable | None = No
     place = f"row {row}" + ("" if column is None else f", column {column!r}")
     if pd.isna(value):
         return InputError(
-            f"{what} has a missing value in {place}; fit with na_action='omit' or 'roughfix', "
-            "or fill it with na_roughfix or rf_impute"
+            f"{what} has a missing value in {place}; drop the row, fill it with na_roughfix or rf_impute, "
+            "or fit with na_action='roughfix'"
         )
     return InputError(f"{what} has {value} in {place}; only finite numbers can be used")

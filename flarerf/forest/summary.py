@@ -11,6 +11,8 @@ from flarerf.forest.options import Options
 from flarerf.forest.tally import Tally
 from flarerf.r.printing import format_number, format_numbers, r_round, table_lines
 
+_MOST_PRINTED_CELLS = 99_999  # R's max.print
+
 
 def summary(
     task: str, options: Options, out_of_bag: Tally, test: Tally | None, coefs: tuple[float, float] | None
@@ -36,7 +38,10 @@ def _scores(tally: Tally, test: bool) -> Iterator[str]:
             error = format_number(r_round(100 * ((counts.sum() - counts.trace()) / counts.sum()), 2))
         yield _line("Test set error rate" if test else "OOB estimate of  error rate", f"{error}%", 35)
         yield "Confusion matrix:"
-        yield from _table(confusion)
+        shown = _MOST_PRINTED_CELLS // confusion.shape[1]
+        yield from _table(confusion.iloc[:shown])
+        if shown < len(confusion):
+            yield f" [ omitted {len(confusion) - shown} rows; the attribute `confusion` has them all ]"
     elif tally.mse is not None and tally.rsq is not None:
         name, mse = (
             ("Test set MSE", r_round(tally.mse[-1], 2))

@@ -71,6 +71,11 @@ def test_rows_that_lack_an_unsaved_level_are_not_coded_wrongly(name):
     assert list(forest.predict(rows.assign(site=site))) == PREDICTIONS[name][rows.index].tolist()
 
 
+def test_a_workspace_with_the_training_table_supplies_the_levels():
+    forest = fr.read_rds(FOLDER / "with_data.RData")
+    assert forest.predict(ROWS[:2]).tolist() == np.loadtxt(FOLDER / "with_data.txt")[:2].tolist()
+
+
 def test_a_stray_word_does_not_make_a_column_of_numbers_text():
     visits = ROWS["visits"].astype(str).mask(ROWS.index == 3, "?")
     with pytest.raises(fr.InputError, match="'visits', where a number is needed"):

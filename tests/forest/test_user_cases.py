@@ -162,3 +162,9 @@ def test_importance_changes_the_later_trees_and_the_docstring_says_so():
     assert other.get_tree(0).equals(FOREST.get_tree(0))
     assert not other.get_tree(1).equals(FOREST.get_tree(1))
     assert "`importance=True`" in fr.random_forest.__doc__
+
+
+def test_a_confusion_matrix_of_very_many_classes_is_printed_in_part():
+    forest = fr.random_forest(np.arange(800.0)[:, None], np.arange(800) // 2, task="classification", ntree=2)
+    assert str(forest).endswith("[ omitted 151 rows; the attribute `confusion` has them all ]")
+    assert len(forest.confusion) == 400

@@ -85,7 +85,7 @@ def caret_schema(model: RValue, fitted: Schema) -> Schema:
     if model["terms"]:
         design = _model_matrix(model)
     else:
-        fitted = _with_training_levels(fitted, model["trainingData"])
+        fitted = with_training_levels(fitted, model["trainingData"])
         if not model["preProcess"]:
             return fitted
         unchanged = tuple(MatrixColumn((Coding(position),)) for position in range(len(fitted.names)))
@@ -143,13 +143,19 @@ def _computable_terms(terms: RValue, names: list[str]) -> dict[str, Expression]:
     return found
 
 
-def _with_training_levels(schema: Schema, data: RValue) -> Schema:
-    """caret keeps the training table by default, and with it the levels of text columns."""
-    columns, factors = data.by_name() if data.kind == "list" else {}, dict(schema.factors)
+def with_training_levels(schema: Schema, data: RValue) -> Schema:
+    """Take the levels that R's forest lacks from its training table, if that was saved."""
+    columns = data.by_name() if data.kind == "list" else {}
+    factors, unsaved = dict(schema.factors), dict(schema.unsaved_levels)
     for position, name in enumerate(schema.names):
-        if name in columns and columns[name].kind == "text":
-            factors[position] = Factor(pd.Index(r_sorted(set(columns[name].content) - {None})), ordered=True)
-    unsaved = {} if columns else schema.unsaved_levels
+        if name not in columns:
+            continue
+        column, known = columns[name], factors.get(position)
+        if column.kind == "text" and unsaved.pop(position, None):
+            factors[position] = Factor(pd.Index(r_sorted(set(column.content) - {None})), ordered=True)
+        elif "ordered" in column.classes and known and known.levels.empty:
+            factors[position] = Factor(distinct_labels(column.attribute("levels").texts(), "levels"), True)
+            unsaved.pop(position, None)
     return replace(schema, factors=factors, unsaved_levels=unsaved)
 
 

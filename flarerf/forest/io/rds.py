@@ -13,7 +13,13 @@ from flarerf._util.checks import listed, whole_number
 from flarerf.errors import FlarerfError, InputError
 from flarerf.forest.importance import Importances
 from flarerf.forest.io.consistency import check_forest
-from flarerf.forest.io.r_schema import caret_schema, distinct_labels, forest_schema, with_unsaved_levels
+from flarerf.forest.io.r_schema import (
+    caret_schema,
+    distinct_labels,
+    forest_schema,
+    with_training_levels,
+    with_unsaved_levels,
+)
 from flarerf.forest.io.r_serialization import parse_r_file
 from flarerf.forest.io.r_values import RValue
 from flarerf.forest.io.storage import with_sound_proximity
@@ -42,8 +48,10 @@ def read_rds(path: str | os.PathLike[str], *, name: str | None = None, seed: int
     """
     content, stream = Path(path).read_bytes(), as_stream(seed)
     try:
-        model = _chosen_model(parse_r_file(content), name)
-        return with_sound_proximity(check_forest(_unwrapped(model, stream)))
+        saved = parse_r_file(content)
+        forest = _unwrapped(_chosen_model(saved, name), stream)
+        schema = with_training_levels(forest.schema, _training_table(saved, forest))
+        return with_sound_proximity(check_forest(replace(forest, schema=schema)))
     except InputError as error:
         raise InputError(f"{path} cannot be read: {error}") from None
     except (FlarerfError, MemoryError):
@@ -73,6 +81,21 @@ def _chosen_model(saved: RValue, name: str | None) -> RValue:
             f"if the new data needs no such step, give the model's name, {models[0]!r}"
         )
     return objects[models[0]]
+
+
+def _training_table(saved: RValue, forest: Forest) -> RValue:
+    """The data frame in a workspace that holds the forest's response, row for row."""
+    if saved.classes or (truth := forest.out_of_bag.truth) is None:
+        return RValue()
+    # R's forest holds a regression's response after centring it and adding the centre back.
+    response = truth.values + (truth.classes is not None)
+
+    def is_response(column: RValue) -> bool:
+        values = column.array() if column.kind == "numbers" else np.zeros(0)
+        return values.shape == response.shape and np.allclose(values, response, rtol=1e-9, atol=1e-12)
+
+    frames = (item for item in saved.items() if "data.frame" in item.classes)
+    return next((frame for frame in frames if any(map(is_response, frame.items()))), RValue())
 
 
 def _unwrapped(model: RValue, stream: RRandom) -> Forest:
