@@ -21,6 +21,7 @@ from flarerf.r.formula_syntax import Expression, parse_expression
 _APPLIED_STEPS = {"center", "scale", "range", "remove", "ignore"}
 # With this many splits per level, the trees have all but surely split off the last level too.
 _SPLITS_TO_TELL_LEVELS = 100
+_SHARE_BETWEEN_CODES = 0.9
 
 
 def distinct_labels(texts: list[str] | None, what: str) -> pd.Index:
@@ -61,12 +62,18 @@ def with_unsaved_levels(schema: Schema, saved: RValue, trees: Trees) -> Schema:
 
     Its codes were 1, 2, 3 and so on, so the thresholds show whether it may have been, and of how many levels.
     """
-    splits = trees.nodes[trees.nodes["jump"] > 0]
+    places = np.flatnonzero(trees.nodes["jump"] > 0)
+    if trees.means is not None:
+        # A regression split that gains nothing can keep another column's threshold, or the initial 0.
+        left = places + trees.nodes["jump"][places]
+        gains = ~np.isclose(trees.means[left], trees.means[left + 1], rtol=1e-12, atol=0)
+        places = places[gains & (trees.nodes["value"][places] != 0)]
+    splits = trees.nodes[places]
     columns, thresholds, size = splits["column"], splits["value"], len(schema.names)
     between_codes = (thresholds >= 1.5) & (thresholds < 2**31) & (np.round(2 * thresholds) == 2 * thresholds)
     counts, highest = np.bincount(columns, minlength=size), np.zeros(size)
     np.maximum.at(highest, columns[between_codes], thresholds[between_codes])
-    coded = np.bincount(columns[between_codes], minlength=size) == counts
+    coded = np.bincount(columns[between_codes], minlength=size) >= _SHARE_BETWEEN_CODES * counts
     types, unsaved = saved["terms"].attribute("dataClasses").by_name(), {}
     for position in np.flatnonzero(coded).tolist():
         if types.get(schema.names[position]) == "character" if types else position not in schema.factors:
