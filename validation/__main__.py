@@ -77,7 +77,7 @@ def table(
     print(outcome)
     if "the table's levels" in outcome.worst.detail:
         print(
-            "Your R sorts text in another order. If its locale is C, pass --collation C here and to read_csv."
+            "Your R sorts text in another order. Choose yours with --collation here, and in fr.read_csv."
         )
     raise typer.Exit(outcome.worst.result != EQUAL)
 

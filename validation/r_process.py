@@ -59,6 +59,11 @@ def old_rscript() -> Path:
     return path
 
 
+def own_environment() -> dict[str, str]:
+    """For a separate Rscript, which the variables that rpy2's R has set would lead to the wrong libraries."""
+    return {name: os.environ[name] for name in ("PATH", "HOME") if name in os.environ}
+
+
 @cache
 def _server() -> tuple[Any, Connection]:
     context = multiprocessing.get_context("spawn")  # R cannot be forked safely.
@@ -96,11 +101,9 @@ def _call_in(rscript: Path, function: str, arguments: tuple[Any, ...], seconds: 
         r_function("function(path, ...) saveRDS(list(...), path, version = 2)")(path, *map(to_r, arguments))
         code = f"p <- commandArgs(TRUE); source(p[1], chdir = TRUE); a <- do.call({function}, readRDS(p[2]))"
         code += "; saveRDS(a, p[2])"
-        # The variables that this R has set would lead the other to the wrong libraries.
-        environment = {name: os.environ[name] for name in ("PATH", "HOME") if name in os.environ}
         run = subprocess.run(
             [rscript, "--vanilla", "-e", code, Path(__file__).with_name("answers.R"), path],
-            env=environment,
+            env=own_environment(),
             preexec_fn=lambda: _limit_time(seconds),
             check=False,
         )

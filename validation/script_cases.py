@@ -27,7 +27,7 @@ _HEADINGS = [
     "NA",
     "größe",
     "%",
-    " padded ",
+    " padded ", '" in quotes"',
     "X2nd",
 ]
 _ODD_CELLS = [
@@ -60,7 +60,7 @@ _ODD_CELLS = [
         '"a, b"',
         '"say ""so"""',
         '"two\nlines"',
-        "it's",
+        ' "c, d"', 'a"b"c', '" e "', "it's",
         "#1",
     ),
 ]
@@ -88,6 +88,7 @@ def read_csv(dice: Dice) -> Case:
     rows, width = dice.one_of(3, 40, 1500), dice.between(2, 7)
     reading = {"stringsAsFactors": dice.chance(0.5), "header": dice.chance(0.85)}
     reading |= dice.one_of({}, {}, {"sep": ";", "dec": ","}, {"sep": "\t"}, {"na.strings": ["?", "NA", ""]})
+    reading["strip.white"] = dice.chance(0.2)
     columns = [_cells(dice, rows) for _ in range(width)]
     lines = [
         [cell.replace(".", reading.get("dec", ".")) for cell in row] for row in zip(*columns, strict=True)

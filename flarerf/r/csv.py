@@ -1,6 +1,7 @@
 """R's `read.csv`. It guesses nothing that R does not; `flarerf.tables` has the forgiving reader."""
 
 import io
+import re
 from collections.abc import Sequence
 from os import PathLike
 from typing import Any
@@ -61,15 +62,14 @@ def read_csv(
         if not (isinstance(mark, str) and len(mark.encode()) == 1) or mark in '"\r\n':
             raise InputError(f"{name} must be one character, not {mark!r}")
     missing = pa.array([na_strings] if isinstance(na_strings, str) else map(str, na_strings), pa.string())
-    first_width, cells = _split(
-        file, _text_of(file, file_encoding, whole_number("skip", skip, lowest=0)), sep
-    )
-    if flag("strip_white", strip_white):
-        cells = [pc.utf8_trim(column, " \t") for column in cells]
+    text = _text_of(file, file_encoding, whole_number("skip", skip, lowest=0))
+    stripped = len(text) if flag("strip_white", strip_white) else _end_of_lines(text, int(header))
+    text = _without_padding(text[:stripped], sep) + text[stripped:]
+    first_width, cells = _split(file, _with_plain_quotes(file, text, sep), sep)
 
     names = [f"V{at + 1}" for at in range(len(cells))]
     if header:
-        names = [column[0].as_py().strip(" \t") for column in cells[:first_width]]
+        names = [column[0].as_py() for column in cells[:first_width]]
         names = make_names(names) if flag("check_names", check_names) else names
         cells = [column[1:] for column in cells]
         if len(cells) > len(names) + 1:
@@ -92,13 +92,39 @@ def _text_of(file: str | PathLike[str], encoding: str, skip: int) -> bytes:
     return "".join(text.split("\n", skip)[skip:]).lstrip("\ufeff\n").encode() + b"\n"
 
 
+def _without_padding(text: bytes, sep: str) -> bytes:
+    """Remove the spaces and tabs around fields, apart from those inside quotes."""
+    blanks, ends = " \t".replace(sep, ""), re.escape(f"{sep}\n")
+    padding = f"(?<![^{ends}])[{blanks}]+|(?<![{blanks}])[{blanks}]++(?=[{ends}])"
+    return re.sub(f'("[^"]*")|{padding}'.encode(), rb"\1", text)
+
+
+def _with_plain_quotes(file: object, text: bytes, sep: str) -> bytes:
+    """R opens a quotation anywhere in a field, as in `1, "a, b"`. The tokeniser needs the whole field quoted."""
+    letters = np.frombuffer(text, np.uint8)
+    quotes = np.flatnonzero(letters == ord('"'))
+    unclosed = InputError(f"{file} has a quotation mark that is not closed, so R would lose the lines after it")
+    if len(quotes) % 2:
+        raise unclosed
+    if np.isin(letters[quotes[::2] - 1], list(f'{sep}\n"'.encode())).all():
+        return text
+
+    def quoted(field: re.Match[bytes]) -> bytes:
+        if b"\n" in field[0] and not field[0].lstrip().startswith(b'"'):
+            raise unclosed
+        return b'"' + re.sub(rb'"((?:[^"]|"")*+)"', rb"\1", field[0]) + b'"'
+
+    ends = re.escape(f"{sep}\n")
+    return re.sub(f'(?<![^{ends}])(?:[^"{ends}]*+"[^"]*+")+[^"{ends}]*'.encode(), quoted, text)
+
+
 def _split(file: object, text: bytes, sep: str) -> tuple[int, list[Any]]:
     """The number of fields on the first line, and each column's cells. Short lines are filled with blanks."""
     if not text.strip():
         raise InputError(f"{file} has no lines to read")
-    # Every line has more fields than none, so each of these is reported as uneven, with its count.
-    head = _tokenised(text[: _end_of_head(text)], sep, 1)[1]
-    widths = {row.number: row.actual_columns for row in head if row.number <= _LINES_THAT_SET_THE_WIDTH}
+    # Asking for one field makes the tokeniser report every longer line, with its count.
+    head = _tokenised(text[: _end_of_lines(text, _LINES_THAT_SET_THE_WIDTH)], sep, 1)[1]
+    widths = {row.number: row.actual_columns for row in head}
     width = max(widths.values(), default=1)
     table, uneven = _tokenised(text, sep, width)
     for row in uneven:
@@ -113,15 +139,13 @@ def _split(file: object, text: bytes, sep: str) -> tuple[int, list[Any]]:
         short[[row.number - 1 for row in uneven]] = True
         table = pa.concat_tables([table, _tokenised(filled.encode(), sep, width)[0]])
         table = table.take(np.argsort(np.argsort(short, kind="stable")))
-    if text.count(b'"') % 2 and table[-1][-1].as_py().endswith("\n"):
-        raise InputError(f"{file} has a quotation mark that is never closed")
     return widths.get(1, 1), [column.combine_chunks() for column in table.columns]
 
 
-def _end_of_head(text: bytes) -> int:
-    """Where the lines that set the width end. Empty lines and line ends inside quotes do not count."""
+def _end_of_lines(text: bytes, count: int) -> int:
+    """Where the first `count` lines end. Empty lines and line ends inside quotes do not count."""
     end = lines = quotes = 0
-    while lines < _LINES_THAT_SET_THE_WIDTH and end < len(text):
+    while lines < count and end < len(text):
         start, end = end, text.index(b"\n", end) + 1
         quotes += text.count(b'"', start, end)
         lines += end - start > 1 and quotes % 2 == 0
