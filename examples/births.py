@@ -10,6 +10,8 @@ births["low"] = fr.as_factor(np.where(births["low"] == 1, "low", "normal"))
 births["race"] = fr.as_factor(births["race"])
 
 control = caret.train_control(number=10, sampling="down", search="random")
-model = caret.train("low ~ . - bwt", data=births, metric="Kappa", tr_control=control, tune_length=4, seed=1986)
+model = caret.train(
+    "low ~ . - bwt", data=births, metric="Kappa", tr_control=control, tune_length=4, seed=1986
+)
 print(model)
 print(model.final_model)

@@ -76,9 +76,7 @@ def table(
     outcome = Outcome(str(path), [], judge(case))
     print(outcome)
     if "the table's levels" in outcome.worst.detail:
-        print(
-            "Your R sorts text in another order. Choose yours with --collation here, and in fr.read_csv."
-        )
+        print("Your R sorts text in another order. Choose yours with --collation here, and in fr.read_csv.")
     raise typer.Exit(outcome.worst.result != EQUAL)
 
 

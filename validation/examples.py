@@ -13,7 +13,9 @@ NAMES = sorted(path.stem for path in FOLDER.glob("*.R"))
 def printed_by_r(name: str) -> str:
     rscript = old_rscript() if name == "old_version" else "Rscript"
     command = [rscript, "--vanilla", f"{name}.R"]
-    run = subprocess.run(command, cwd=FOLDER, env=own_environment(), capture_output=True, text=True, check=True)
+    run = subprocess.run(
+        command, cwd=FOLDER, env=own_environment(), capture_output=True, text=True, check=True
+    )
     return tidied(re.sub(r"^Call:\n.*\n", "", run.stdout, flags=re.MULTILINE))
 
 

@@ -27,7 +27,8 @@ _HEADINGS = [
     "NA",
     "größe",
     "%",
-    " padded ", '" in quotes"',
+    " padded ",
+    '" in quotes"',
     "X2nd",
 ]
 _ODD_CELLS = [
@@ -60,7 +61,10 @@ _ODD_CELLS = [
         '"a, b"',
         '"say ""so"""',
         '"two\nlines"',
-        ' "c, d"', 'a"b"c', '" e "', "it's",
+        ' "c, d"',
+        'a"b"c',
+        '" e "',
+        "it's",
         "#1",
     ),
 ]

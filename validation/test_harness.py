@@ -32,9 +32,9 @@ def test_a_threshold_that_is_one_bit_off_is_found_by_tree_and_node(monkeypatch):
 
     def planted(*arguments, **options):
         forest = honest(*arguments, **options)
-        values, node = forest.trees.nodes["value"], forest.trees.starts[3] + 1
-        values[node] = np.nextafter(values[node], np.inf)
-        return forest
+        nodes, at = forest.trees.nodes.copy(), forest.trees.starts[3] + 1
+        nodes["value"][at] = np.nextafter(nodes["value"][at], np.inf)
+        return replace(forest, trees=replace(forest.trees, nodes=nodes))
 
     monkeypatch.setattr(fr, "random_forest", planted)
     for verdict in judge(CASE).values():
@@ -86,7 +86,9 @@ def test_r_still_prints_what_was_recorded(name):
 
 
 def test_r_reads_a_users_table_itself_and_sorts_by_its_own_locale(tmp_path):
-    table = CASE.x.assign(label=CASE.y.rename_categories(["groß", "Klein", "大", "x y"]), weight=CASE.x["x1"] + 1)
+    table = CASE.x.assign(
+        label=CASE.y.rename_categories(["groß", "Klein", "大", "x y"]), weight=CASE.x["x1"] + 1
+    )
     table["my site"] = np.resize(["north", "South", "east"], len(table))
     table.to_csv(tmp_path / "mine.csv", index=False)
 

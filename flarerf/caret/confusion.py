@@ -114,11 +114,11 @@ def _counted(data: Any, reference: Any) -> pd.DataFrame:
             f"there are {len(predicted)} predictions, but the reference has {len(observed)} values"
         )
     classes = observed.categories
-    if not predicted.categories.isin(classes).any():
-        raise InputError(
-            f"the predicted classes {listed(predicted.categories)} are not among {listed(classes)}"
-        )
-    classes = classes.append(predicted.categories.difference(classes, sort=False))
+    others = predicted.categories.difference(classes, sort=False)
+    # A test set may lack a class that was predicted, but probabilities or other labels are a mistake.
+    if len(others) == len(predicted.categories) or (len(others) and others.dtype.kind == "f"):
+        raise InputError(f"the predicted classes {listed(others)} are not among {listed(classes)}")
+    classes = classes.append(others)
     codes = np.array([side.set_categories(classes).codes for side in (predicted, observed)])
     down, across = codes[:, (codes >= 0).all(axis=0)]
     counts = count_confusions(down, across, len(classes))

@@ -10,7 +10,7 @@ import pandas as pd
 from flarerf._util.checks import flag, one_of, whole_number
 from flarerf._util.progress import progress_bar
 from flarerf.caret.control import Control, as_control, held_out, spend_trial_draws
-from flarerf.caret.inputs import TrainingData, training_data
+from flarerf.caret.inputs import Inputs, read_inputs, refuse_r_spellings
 from flarerf.caret.summaries import SMALLER_IS_BETTER, best_row, default_summary, over_resamples
 from flarerf.evaluation.folds import Rows
 from flarerf.evaluation.holdout import refuse_options
@@ -84,9 +84,10 @@ def rfe(
     All the columns are always tried, as well as the top ones in each of the `sizes`. The other arguments are
     as in `train`. caret draws every fit from the one stream, so they run one after another.
     """
+    refuse_r_spellings(rfe, options)
     refuse_options(options, "task", "weights", "strata", "keep_forest", "importance")
     control, stream = as_control("rfe_control", rfe_control), as_stream(seed)
-    given = training_data(x, y, data, subset, na_action, control.collation)
+    given = read_inputs(x, y, data, subset, na_action, control.collation)
     names, classes = given.x.schema.names, given.y.classes
     metrics = ["RMSE", "Rsquared", "MAE"] if classes is None else ["Accuracy", "Kappa"]
     metric = metrics[0] if metric is None else one_of("metric", metric, metrics)
@@ -127,7 +128,7 @@ def mean_importances(variables: pd.DataFrame, collation: str) -> pd.Series:
 
 
 def _eliminate(
-    given: TrainingData, rows: Rows, sizes: list[int], options: dict[str, Any]
+    given: Inputs, rows: Rows, sizes: list[int], options: dict[str, Any]
 ) -> Iterator[tuple[pd.Series, pd.DataFrame]]:
     """For each size from the largest: the importances of the columns kept, and the test rows' predictions."""
     test = held_out(rows, len(given.y))

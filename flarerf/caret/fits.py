@@ -60,7 +60,7 @@ def run_job(study: Study, job: Job) -> Outcome:
     if not len(test := held_out(training, len(study.y))):
         return Outcome({}, failure=InputError("it trains on every row, so none is left to test"))
     try:
-        forest = study.fit(training, job.mtry, stream, threads=1)
+        forest = study.fit(training, job.mtry, stream, threads=1, _predictions_only=True)
     except InputError as error:  # caret goes on without a resample that lacks a class, for example.
         return Outcome({}, failure=error)
     new = study.x.take_rows(test)

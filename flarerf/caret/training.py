@@ -3,7 +3,7 @@
 import math
 import warnings
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from flarerf._util.checks import MAX_INTEGER, flag, one_of, whole_number
 from flarerf.caret.control import TRIAL_ROWS, WITHOUT_RESAMPLES, Control, as_control, spend_trial_draws
 from flarerf.caret.fits import Job, Outcome, Study, run_job
-from flarerf.caret.inputs import training_data
+from flarerf.caret.inputs import read_inputs, refuse_r_spellings
 from flarerf.caret.summaries import SMALLER_IS_BETTER, best_row, over_resamples
 from flarerf.errors import InputError
 from flarerf.evaluation.folds import Rows
@@ -131,11 +131,12 @@ def train(
         options: For `random_forest`, such as `ntree`.
     """
     one_of("method", method, ["rf"])
+    refuse_r_spellings(train, options)
     if "mtry" in options:
         raise InputError('train chooses mtry; to fix it, give tune_grid={"mtry": [...]}')
     refuse_options(options, "task", "weights", "strata", "keep_forest")
     control, stream = as_control("tr_control", tr_control), as_stream(seed)
-    given = training_data(x, y, data, subset, na_action, control.collation)
+    given = read_inputs(x, y, data, subset, na_action, control.collation)
     with stream.exclusive():
         # caret draws the resamples from a stream of their own.
         side_seed = int(stream.sample(MAX_INTEGER, 1)[0]) + 1
@@ -151,9 +152,11 @@ def train(
         metric = _chosen_metric(metric, results, regression=given.y.classes is None)
         maximize = metric not in SMALLER_IS_BETTER if maximize is None else flag("maximize", maximize)
         mtry = results["mtry"].tolist()[best_row(results, metric, maximize)] if outcomes else grid[0]
-        # With "omit", a formula's model has a missing answer for a row with a missing value, as in R.
-        omit = {"na_action": "omit"} if isinstance(x, str) else {}
-        final_model = study.fit(np.arange(len(given.y)), mtry, stream, **omit)
+        final_model = study.fit(np.arange(len(given.y)), mtry, stream)
+    if isinstance(x, str):
+        final_model = replace(
+            final_model, formula=x, row_labels=None if control.sampling else given.row_labels
+        )
     return Train(
         results=results.sort_values("mtry", ignore_index=True) if outcomes else results,
         best_tune={"mtry": mtry},

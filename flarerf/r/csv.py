@@ -84,11 +84,11 @@ def read_csv(
 
 def _text_of(file: str | PathLike[str], encoding: str, skip: int) -> bytes:
     """As UTF-8, with every line ended by a line feed."""
-    with io.TextIOWrapper(pa.input_stream(file), encoding) as lines:
-        try:
+    try:
+        with io.TextIOWrapper(pa.input_stream(file), encoding) as lines:
             text = lines.read()
-        except UnicodeError as error:
-            raise InputError(f"{file} is not {encoding} text; give its file_encoding") from error
+    except (UnicodeError, LookupError) as error:
+        raise InputError(f"{file} is not {encoding} text; give its file_encoding") from error
     return "".join(text.split("\n", skip)[skip:]).lstrip("\ufeff\n").encode() + b"\n"
 
 
@@ -103,7 +103,9 @@ def _with_plain_quotes(file: object, text: bytes, sep: str) -> bytes:
     """R opens a quotation anywhere in a field, as in `1, "a, b"`. The tokeniser needs the whole field quoted."""
     letters = np.frombuffer(text, np.uint8)
     quotes = np.flatnonzero(letters == ord('"'))
-    unclosed = InputError(f"{file} has a quotation mark that is not closed, so R would lose the lines after it")
+    unclosed = InputError(
+        f"{file} has a quotation mark that is not closed, so R would lose the lines after it"
+    )
     if len(quotes) % 2:
         raise unclosed
     if np.isin(letters[quotes[::2] - 1], list(f'{sep}\n"'.encode())).all():

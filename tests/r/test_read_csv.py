@@ -48,7 +48,10 @@ def test_as_factor_makes_text_unordered_with_the_levels_at_hand(read):
 def test_types_names_and_row_names(read):
     data = read("id,n 1,n 1,ok,2nd\nr,1,1.5,T,\ns,2,NA,FALSE\n", row_names="id")
     assert data.columns.tolist() == ["n.1", "n.1.1", "ok", "X2nd"]
-    assert (data.index.tolist(), list(map(str, data.dtypes))) == (["r", "s"], ["int64", "float64", "bool", "boolean"])
+    assert (data.index.tolist(), list(map(str, data.dtypes))) == (
+        ["r", "s"],
+        ["int64", "float64", "bool", "boolean"],
+    )
     assert read("a b,c\n", check_names=False).columns.tolist() == ["a b", "c"]
 
 

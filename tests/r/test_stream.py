@@ -27,7 +27,11 @@ def test_a_second_thread_cannot_use_a_stream_during_a_fit(use):
     rng, errors = fr.RRandom(1), []
     with ThreadPoolExecutor(1) as other:
         forest = fr.random_forest(
-            X, X[:, 0], ntree=2, seed=rng, progress=lambda trees: errors.append(other.submit(use, rng).exception())
+            X,
+            X[:, 0],
+            ntree=2,
+            seed=rng,
+            progress=lambda trees: errors.append(other.submit(use, rng).exception()),
         )
         assert other.submit(use, rng).exception() is None
     assert errors and all("another thread is using this RRandom" in str(error) for error in errors)
@@ -45,7 +49,11 @@ def test_well_known_draws():
     assert fr.RRandom(1).sample(10, 0.75 * 10).tolist() == fr.RRandom(1).sample(10, 7).tolist()
 
 
-@given(st.lists(st.sampled_from([0, 1, 2.5]), min_size=1, max_size=9), st.sampled_from([1, 300]), st.integers(0, 99))
+@given(
+    st.lists(st.sampled_from([0, 1, 2.5]), min_size=1, max_size=9),
+    st.sampled_from([1, 300]),
+    st.integers(0, 99),
+)
 def test_a_weight_of_zero_is_never_drawn(weights, repeats, seed):
     prob, rng = np.array([1, *weights] * repeats), fr.RRandom(seed)
     assert prob[rng.sample(len(prob), 500, replace=True, prob=prob)].all()
