@@ -10,7 +10,7 @@ import typer
 from flarerf.cli.build import build
 from flarerf.cli.evaluate import evaluate
 from flarerf.cli.fit import fit
-from flarerf.cli.forecast import forecast, train_forecast
+from flarerf.cli.forecast import forecast, train_forecast, verify
 from flarerf.cli.predict import predict
 from flarerf.cli.profile import profile
 from flarerf.cli.reproduce import reproduce
@@ -24,6 +24,7 @@ app.command()(evaluate)
 app.command()(build)
 app.command()(forecast)
 app.command()(train_forecast)
+app.command()(verify)
 app.command()(profile)
 
 

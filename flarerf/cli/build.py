@@ -1,7 +1,6 @@
 """`flarerf build`: a sample table from NOAA's flare catalogues and JSOC."""
 
 import re
-from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from datetime import date
@@ -11,6 +10,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from flarerf._util.files import check_outputs
+from flarerf._util.text import counted, some
 from flarerf.errors import InputError
 
 if TYPE_CHECKING:
@@ -40,6 +41,9 @@ def _option(panel: str, text: str, *names: str, **settings: Any) -> Any:
 
 JsocUrl = Annotated[str | None, _option("JSOC", "The folder of a server's jsoc_info.")]
 Timeout = Annotated[float, _option("JSOC", "Seconds to wait for a reply.")]
+Window = Annotated[
+    int | None, typer.Option(metavar="HOURS", help="How long a label looks ahead: 12 to 72. By default 24.")
+]
 Retries = Annotated[int, _option("JSOC", "Further tries after a failure.")]
 
 
@@ -48,6 +52,7 @@ def build(
     first: Annotated[str, typer.Option("--from", help="First year, month or day.")] = "2010-05-01",
     last: Annotated[str, typer.Option("--to", help="Last year, month or day.")] = "2016-12-31",
     daily: Annotated[bool, typer.Option("--daily", help="A row per patch and day, quiet ones too.")] = False,
+    window: Window = None,
     catalogue: Annotated[
         list[Path] | None, _option("Flares", "A catalogue file or folder, in place of NOAA's. Repeatable.")
     ] = None,
@@ -82,6 +87,7 @@ def build(
     from flarerf.solar.jsoc.client import JSOC_URL, Jsoc
     from flarerf.solar.samples import build as builder
     from flarerf.solar.samples import rules as rule
+    from flarerf.solar.samples.daily import window_of
     from flarerf.tables import write_table
 
     paper = preset == Preset.paper
@@ -89,36 +95,35 @@ def build(
         raise InputError(
             "--daily has no use for --preset, --longitude, --keep-unlocated, --compare or --no-parameters"
         )
+    if window is not None and not daily:
+        raise InputError("--window needs --daily")
     if catalogue and source:
         raise InputError("--catalogue replaces NOAA's sources, so it cannot be used with --source")
-    _refuse_overwriting([out, flares, compare], [*(catalogue or []), *(corrections or [])])
+    check_outputs([out, provenance_path(out), flares, compare], [*(catalogue or []), *(corrections or [])])
     days = builder.span(_period(first, "--from")[0], _period(last, "--to")[1])
     rules = replace(rule.PAPER_RULES if paper else rule.Rules(), keep_unlocated=keep_unlocated)
     if longitude is not None:
         rules = replace(rules, longitude_limit=longitude)
     jsoc = Jsoc(jsoc_url or JSOC_URL, timeout=timeout, retries=retries)
     own_edits = [rule.read_corrections(path) for path in corrections or []]
+    ahead = window_of(window)
+    if parameters:
+        days = builder.definitive_span(jsoc, days)
 
-    sources = DAILY_SOURCES if daily else SAMPLE_SOURCES[: 1 if paper else None]
+    sources = source or (DAILY_SOURCES if daily else SAMPLE_SOURCES[: 1 if paper else None])
     merged = load_catalogue(
-        days, paths=catalogue or (), sources=source or sources, scale=scale.value, track=_track
+        days, paths=catalogue or (), sources=sources, scale=scale.value, need_regions=not paper
     )
     for table in own_edits:
         builder.check_corrections(table, merged, days)
     edits = pd.concat([rule.paper_corrections(errata=paper)[: None if paper_corrections else 0], *own_edits])
     if daily:
         built, steps = builder.build_daily(
-            merged, days, jsoc, corrections=edits, lorentz=lorentz, track=_track
+            merged, days, jsoc, corrections=edits, lorentz=lorentz, window=ahead
         )
     else:
         built, steps = builder.build_samples(
-            merged,
-            days,
-            jsoc if parameters else None,
-            rules=rules,
-            corrections=edits,
-            lorentz=lorentz,
-            track=_track,
+            merged, days, jsoc if parameters else None, rules=rules, corrections=edits, lorentz=lorentz
         )
 
     write_built(built, out)
@@ -141,33 +146,35 @@ def _period(text: str, option: str) -> tuple[date, date]:
     raise InputError(f"{option} takes YYYY, YYYY-MM or YYYY-MM-DD, not {text!r}")
 
 
-def _refuse_overwriting(outputs: list[Path | None], inputs: list[Path]) -> None:
-    taken = {path.resolve() for path in inputs}
-    for path in filter(None, outputs):
-        if path.resolve() in taken:
-            raise InputError(f"{path} is already an input or an output of this command")
-        taken.add(path.resolve())
-
-
-def _track(items: Sequence[Any], title: str) -> Iterable[Any]:
-    from rich.console import Console
-    from rich.progress import track
-
-    console = Console(stderr=True)
-    return track(items, title, console=console, transient=True) if console.is_terminal else items
-
-
 def _print_summary(built: "Built") -> None:
     about = built.provenance or {}
     typer.echo(f"{' to '.join(about['span'])}, with classes on the {about['class_scale']} scale")
     for step, rows in about["rows_after"].items():
         typer.echo(f"{rows:>9,}  {step}")
-    counts = built.table["label"].fillna("unknown").value_counts()
+    counts = built.table["label"].astype(object).fillna("unknown").value_counts()
     labels = [label for label in [*"NBCMX", "unknown"] if label in counts]
     typer.echo(f"Rows: {', '.join(f'{counts[label]:,} {label}' for label in labels) or 'none'}")
-    if runs := [" to ".join(dict.fromkeys(run)) for run in about["unknown_days"]]:
-        more = f" and {len(runs) - _RUNS_SHOWN} more" if len(runs) > _RUNS_SHOWN else ""
-        typer.echo(f"No catalogue covers {', '.join(runs[:_RUNS_SHOWN])}{more}: flares there are unknown.")
+    if "shared_patch" in built.table and len(built.table):
+        shared = built.table["shared_patch"]
+        flaring = shared[built.table["label"].isin(["C", "M", "X"])]
+        of_flaring = f", and {flaring.mean():.0%} of those of at least class C" if len(flaring) else ""
+        typer.echo(
+            f"In shared patches, which hold several regions: {shared.mean():.0%} of the rows{of_flaring}."
+        )
+    served = [f"{kind} ({counted(days, 'day')})" for kind, days in about["days_by_catalogue"].items()]
+    typer.echo(f"Flares from {', '.join(served)}.")
+
+    def listed(runs: list[list[str]]) -> str:
+        return some([" to ".join(dict.fromkeys(run)) for run in runs], _RUNS_SHOWN)
+
+    if runs := about["unknown_days"]:
+        typer.echo(f"No catalogue covers {listed(runs)}: flares there are unknown.")
+    if runs := about["days_short_of_regions"]:
+        result = "labels are left empty" if about["table"] == "daily" else "samples are missed"
+        typer.echo(
+            f"For {listed(runs)} the catalogue leaves out too many regions or small flares, so {result}. "
+            "SWPC's event lists have them."
+        )
 
 
 def _compare_with_table5(

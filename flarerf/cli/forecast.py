@@ -1,24 +1,30 @@
-"""`flarerf forecast` and `flarerf train-forecast`: the chance of a flare within 24 hours."""
+"""`flarerf forecast`, `train-forecast` and `verify`: the probability of a flare, and how good it is."""
 
 import warnings
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from flarerf.cli.build import ClassScale, JsocUrl, Retries, Timeout
+from flarerf._util.files import check_outputs, output_folder, write_text
+from flarerf._util.text import printable
+from flarerf.cli.build import ClassScale, JsocUrl, Retries, Timeout, Window
 from flarerf.cli.options import AsJson, Table
-from flarerf.cli.terminal import check_output, print_table
-from flarerf.errors import FlarerfError, InputError
+from flarerf.cli.terminal import print_json, print_table
+from flarerf.errors import InputError
 
 if TYPE_CHECKING:
     import pandas as pd
 
+    from flarerf.solar.forecast.bulletin import Bulletin
     from flarerf.solar.forecast.card import Card
 
 Catalogues = Annotated[
-    list[Path] | None, typer.Option("--catalogue", help="A file or folder of earlier flares. Repeatable.")
+    list[Path] | None, typer.Option("--catalogue", help="A file or folder of flares. Repeatable.")
 ]
+SwpcUrl = Annotated[str | None, typer.Option(help="The folder that holds a server's text/ and json/ lists.")]
+_FORECAST_FILES = ("forecast.csv", "whole_disc.csv", "forecast.json", "forecast.html")
+_VERIFY_FILES = ("verification.json", "verification.html")
 
 
 def forecast(
@@ -31,59 +37,61 @@ def forecast(
     out: Annotated[
         Path | None, typer.Option("--out", "-o", metavar="DIR", help="Write a page, CSV and JSON here.")
     ] = None,
+    archive: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Add this run to a folder, for flarerf verify.")
+    ] = None,
     as_json: AsJson = False,
     card: Annotated[
         bool, typer.Option("--card", help="Only show the model's data, skill and limits.")
     ] = False,
+    swpc_url: SwpcUrl = None,
     jsoc_url: JsocUrl = None,
     timeout: Timeout = 60,
     retries: Retries = 2,
 ) -> None:
-    """Give each region's chance of a flare of at least C, M and X within 24 hours."""
-    from flarerf._util.files import write_text
-    from flarerf.solar import forecast as forecasting
-    from flarerf.solar.forecast.bulletin import Bulletin
-    from flarerf.solar.forecast.card import SCALES
-    from flarerf.solar.forecast.history import with_history
+    """Give the probability of a flare of at least C, M and X, for each region and for the whole disc."""
+    from flarerf.solar.catalogues.current import Swpc
+    from flarerf.solar.forecast import load_model
+    from flarerf.solar.forecast.issuing import Sources, issue_forecast
+    from flarerf.solar.forecast.page import forecast_page
+    from flarerf.solar.forecast.verification import add_to_archive
+    from flarerf.solar.jsoc.client import JSOC_URL, Jsoc
     from flarerf.tables import write_table
 
-    files = {kind: out / f"forecast.{kind}" for kind in ("html", "json", "csv")} if out else {}
-    for path in files.values():
-        check_output(path, *filter(None, [table, model]), *(catalogue or []))
-    forecaster = forecasting.load_model(model)
+    outputs = [out / name for name in _FORECAST_FILES] if out else []
+    check_outputs([*outputs, archive and archive / "run.json"], [table, model, *(catalogue or [])])
+    forecaster = load_model(model)
     if card:
-        _print_card(forecaster.card)
+        (print_json if as_json else _print_card)(forecaster.card.without_rare_scores())
         return
-    day, scale = None if date is None else _typed_day(date), forecaster.card.scale
-    if table:
-        records, source = _from_table(table, day, None if catalogue else scale), table.name
-    else:
-        from flarerf.solar.forecast.live import newest_records, records_of_day
-        from flarerf.solar.jsoc.client import JSOC_URL, Jsoc
 
-        jsoc = Jsoc(jsoc_url or JSOC_URL, timeout=timeout, retries=retries, cache=False)
-        records, source = newest_records(jsoc) if day is None else records_of_day(jsoc, day)
-    if forecaster.history and (catalogue or not table):
-        try:
-            records = with_history(records, scale, catalogue or ())
-        except FlarerfError as error:
-            if catalogue:
-                raise
-            warnings.warn(f"earlier flares are not used, as {error}", stacklevel=1)
-
-    bulletin = Bulletin(forecasting.forecast(records, forecaster), source, forecaster.card)
+    notes: list[str] = []
+    jsoc = Jsoc(jsoc_url or JSOC_URL, timeout=timeout, retries=retries, cache=False)
+    swpc = Swpc(url=swpc_url, timeout=timeout, retries=retries, report=notes.append)
+    sources = Sources(
+        table=table,
+        jsoc=jsoc,
+        swpc=swpc if swpc_url or not table else None,
+        catalogues=catalogue or (),
+        notes=notes,
+    )
+    bulletin = issue_forecast(forecaster, sources, None if date is None else _typed_day(date))
+    for note in notes:
+        warnings.warn(printable(note), stacklevel=1)
     if as_json:
         typer.echo(bulletin.json(), nl=False)
     else:
-        typer.echo(f"The chance of a flare within 24 hours of each record. {bulletin.age()}")
-        headings, *rows = bulletin.rows()
-        print_table(headings, rows, notes=True)
-        typer.echo(f"\n{SCALES[scale]}")
-    if files:
-        write_table(bulletin.forecasts, files["csv"])
-        write_text(files["json"], bulletin.json())
-        write_text(files["html"], bulletin.page())
-        typer.echo(f"Page: {files['html']}", err=as_json)
+        _print_bulletin(bulletin)
+    if archive:
+        typer.echo(f"Archived as {add_to_archive(bulletin, archive)}", err=as_json)
+    if out:
+        with output_folder(out, last=_FORECAST_FILES[2:], stale=_FORECAST_FILES) as staging:
+            write_table(bulletin.forecasts, staging / "forecast.csv")
+            if bulletin.disc is not None:
+                write_table(bulletin.disc, staging / "whole_disc.csv")
+            write_text(staging / "forecast.json", bulletin.json())
+            write_text(staging / "forecast.html", forecast_page(bulletin))
+        typer.echo(f"Page: {out / 'forecast.html'}", err=as_json)
 
 
 def train_forecast(
@@ -92,33 +100,78 @@ def train_forecast(
     test_from: Annotated[
         str | None, typer.Option(metavar="DATE", help="Train before it, and measure the skill after.")
     ] = None,
-    catalogue: Catalogues = None,
-    scale: Annotated[
-        ClassScale | None, typer.Option(help="The labels' scale. By default as built, else operational.")
+    catalogue: Annotated[
+        list[Path] | None,
+        typer.Option("--catalogue", help="Make the labels and history from this file or folder. Repeatable."),
     ] = None,
-    seed: Annotated[int, typer.Option(help="It decides the folds and the trees.")] = 1,
+    label: Annotated[
+        str | None,
+        typer.Option(metavar="COLUMN", help="The column with the class of the window's largest flare."),
+    ] = None,
+    window: Window = None,
+    scale: Annotated[
+        ClassScale | None, typer.Option(help="By default the table's own; science for labels that are made.")
+    ] = None,
+    seed: Annotated[int, typer.Option(help="It decides the trees.")] = 1,
 ) -> None:
-    """Train a forecast model on a table from `flarerf build --daily`."""
-    from flarerf.solar.built import read_provenance, sha256_of
-    from flarerf.solar.forecast import read_records, train_model
-    from flarerf.solar.forecast.history import with_history
-    from flarerf.tables.dates import typed_date
+    """Train a forecast model on a table from `flarerf build --daily`, or on records and a flare catalogue."""
+    from flarerf.solar.forecast.training import train_on_table
+    from flarerf.workflows.arguments import typed_date
 
-    check_output(out, table, *(catalogue or []))
-    cut = None if test_from is None else typed_date(test_from, "--test-from")
-    records, provenance = read_records(table, labelled=True), read_provenance(table) or {}
-    own_scale = scale.value if scale else provenance.get("class_scale", "operational")
-    if catalogue:
-        records = with_history(records, own_scale, catalogue)
-    data = f"{table.name}, SHA-256 {sha256_of(table)}"
-    model = train_model(records, data=data, scale=own_scale, test_from=cut, seed=seed)
+    check_outputs([out], [table, *(catalogue or [])])
+    model = train_on_table(
+        table,
+        catalogues=catalogue or (),
+        label=label,
+        scale=scale.value if scale else None,
+        window_hours=window,
+        test_from=None if test_from is None else typed_date(test_from, "--test-from"),
+        seed=seed,
+    )
     model.save(out)
     _print_card(model.card)
     typer.echo(f"\nWrote {out}.")
 
 
+def verify(
+    archive: Annotated[Path, typer.Argument(metavar="ARCHIVE", help="The folder of forecast --archive.")],
+    catalogue: Catalogues = None,
+    out: Annotated[
+        Path | None,
+        typer.Option("--out", "-o", metavar="DIR", help="Write JSON and a page with reliability plots here."),
+    ] = None,
+    as_json: AsJson = False,
+    swpc_url: SwpcUrl = None,
+) -> None:
+    """Score archived forecasts against the flares that followed."""
+    from flarerf._util.json import json_text
+    from flarerf.solar.catalogues.current import Swpc
+    from flarerf.solar.forecast.card import how_to_read
+    from flarerf.solar.forecast.page import render
+    from flarerf.solar.forecast.verification import verify_archive
+
+    check_outputs([out / name for name in _VERIFY_FILES] if out else [], [archive, *(catalogue or [])])
+    results = verify_archive(archive, catalogue or Swpc(url=swpc_url, report=warnings.warn))
+    if as_json:
+        print_json({"verified": results})
+    else:
+        for result in results:
+            typer.echo(printable(f"{result.title()}: {result.summary()}"))
+            if result.skills:
+                _print_rows(result.rows(), labels=2)
+            typer.echo()
+        typer.echo(how_to_read())
+    if out:
+        with output_folder(out, last=_VERIFY_FILES) as staging:
+            write_text(staging / "verification.json", json_text({"verified": results}))
+            write_text(
+                staging / "verification.html", render("verification.html", archive=archive, results=results)
+            )
+        typer.echo(f"Page: {out / 'verification.html'}", err=as_json)
+
+
 def _typed_day(text: str) -> "pd.Timestamp":
-    from flarerf.tables.dates import typed_date
+    from flarerf.workflows.arguments import typed_date
 
     day = typed_date(text, "--date", whole_days=True)
     if day != day.normalize():
@@ -126,29 +179,30 @@ def _typed_day(text: str) -> "pd.Timestamp":
     return day
 
 
-def _from_table(path: Path, day: "pd.Timestamp | None", scale: str | None) -> "pd.DataFrame":
-    """`scale` is the one that the table's own history must be on."""
-    from flarerf.solar.built import read_provenance
-    from flarerf.solar.forecast import read_records
+def _print_rows(rows: list[list[str]], **options: Any) -> None:
+    if len(rows) > 1:
+        print_table(rows[0], rows[1:], **options)
 
-    records, built_scale = read_records(path), (read_provenance(path) or {}).get("class_scale", scale)
-    if scale and "past_class_24h" in records and built_scale != scale:
-        raise InputError(f"{path} has classes on the {built_scale} scale; build it with --scale {scale}")
-    if day is None:
-        return records
-    if "T_REC" not in records:
-        raise InputError(f"--date needs a column of times, such as T_REC, and {path} has none")
-    if not (chosen := records["T_REC"].dt.normalize() == day).any():
-        raise InputError(f"{path} has no record of {day:%F}")
-    return records[chosen]
+
+def _print_bulletin(bulletin: "Bulletin") -> None:
+    from flarerf.solar.forecast.card import SCALES
+
+    card, rest = bulletin.model.card, "--out and --json have them all"
+    typer.echo(f"The probability of a flare within {card.window_hours} hours. {bulletin.age()}")
+    _print_rows(bulletin.disc_rows(), notes=True, most=7, rest=rest)
+    _print_rows(bulletin.rows(), notes=True, most=40, rest=rest)
+    typer.echo(f"\n{SCALES[card.class_scale]}")
+    for caution in bulletin.cautions():
+        typer.echo(printable(caution))
 
 
 def _print_card(card: "Card") -> None:
-    from flarerf.solar.forecast.card import LIMITS
-    from flarerf.workflows.wording import shown
+    from flarerf.solar.forecast.card import LIMITS, how_to_read
 
-    typer.echo("\n".join(shown(f"{name}: {fact}") for name, fact in card.facts().items()))
+    typer.echo("\n".join(printable(f"{name}: {fact}") for name, fact in card.facts().items()))
+    for subset, rows in card.skill_tables().items():
+        typer.echo(f"\nSkill: {printable(subset)}", nl=False)
+        _print_rows(rows, labels=2)
     if card.skills:
-        headings, *rows = card.skill_rows()
-        print_table(headings, rows)
+        typer.echo(f"\n{printable(how_to_read(card.brier_reference))}")
     typer.echo("\nLimits:" + "".join(f"\n- {limit}" for limit in LIMITS))

@@ -10,6 +10,7 @@ from typing import Any
 import pandas as pd
 
 from flarerf._util.files import atomic_path
+from flarerf._util.json import json_text
 from flarerf.errors import InputError
 from flarerf.solar.parameters import T_REC_FORMAT
 from flarerf.tables import find_column, read_header, read_table, write_table
@@ -42,7 +43,7 @@ def write_built(built: Built, path: str | os.PathLike[str]) -> None:
     with atomic_path(provenance_path(path)) as about, atomic_path(path) as scratch:
         write_table(table, scratch)
         provenance = {**(built.provenance or {}), "format": FORMAT, "sha256": sha256_of(scratch)}
-        about.write_text(json.dumps(provenance, indent=2) + "\n", "utf-8")
+        about.write_text(json_text(provenance), "utf-8")
 
 
 def read_built(path: str | os.PathLike[str]) -> Built:
@@ -62,4 +63,8 @@ def read_provenance(path: str | os.PathLike[str]) -> dict[str, Any] | None:
         provenance = json.loads(about.read_bytes()) if about.is_file() else {}
     except ValueError:
         raise InputError(f"{about} is not valid JSON") from None
-    return provenance if provenance and provenance.get("sha256") == sha256_of(path) else None
+    return (
+        provenance
+        if isinstance(provenance, dict) and provenance and provenance.get("sha256") == sha256_of(path)
+        else None
+    )

@@ -9,6 +9,7 @@ Scale = Literal["operational", "science"]
 """Operational GOES 8-15 fluxes, which are the paper's, were multiplied by 0.7. Science fluxes are not."""
 
 OPERATIONAL_FACTOR = 0.7
+FIRST_SCIENCE_DAY = pd.Timestamp("2019-12-13")  # when GOES-16 first appears in SWPC's lists
 LETTERS = "ABCMX"
 QUIET = "N"  # the label of a period without a flare
 LABEL_ORDER = QUIET + LETTERS
@@ -37,6 +38,11 @@ def scale_of_satellite(number: int) -> Scale:
     return "operational" if number <= 15 else "science"
 
 
-def on_scale(flux: pd.Series, listed_scale: pd.Series, scale: Scale) -> pd.Series:
+def scale_of_dates(times: pd.Series) -> pd.Series:
+    """The scale of NOAA's real-time classes at these times, for lists that name no satellite."""
+    return (times >= FIRST_SCIENCE_DAY).map({True: "science", False: "operational"})
+
+
+def on_scale(flux: pd.Series, listed_scale: pd.Series | str, scale: str) -> pd.Series:
     factor = OPERATIONAL_FACTOR if scale == "operational" else 1 / OPERATIONAL_FACTOR
-    return flux.where(listed_scale == scale, flux * factor)
+    return flux * np.where(listed_scale == scale, 1, factor)

@@ -13,7 +13,11 @@ from flarerf.tables import find_column
 _NUMBER = " ?(index|idx|no|nr|num|number|id|code)"
 # For each role, patterns of a name's lower-case words. A column that fits an earlier one is preferred.
 _NAMES = {
-    "region": ("noaa ?ars", f"((noaa )?(active )?region|(noaa ?)?ars?)({_NUMBER})?", f"noaa({_NUMBER})?"),
+    "region": (
+        "noaa ?ars",
+        f"((noaa )?(active )?region|(noaa ?)?ars?)({_NUMBER})?",
+        f"(ar )?noaa({_NUMBER})?",
+    ),
     "patch": ("harpnum", f"(s?harp|patch)({_NUMBER})?"),
     "time": ("t ?rec", "t ?obs", "time ?stamp", "date ?time", "date", "time", "flare date"),
     "longitude": ("lon fwt", "longitude", "lon"),
@@ -22,7 +26,7 @@ _NAMES = {
 # Only JSOC's own keywords rule a column out by name alone: elsewhere a "region" can be "north".
 _NOT_PREDICTORS = {"harpnum|noaa ?ars?": "identifier", "t (rec|obs)": "date or time"}
 _NUMBERED = rf"[^\d.,]*\d+([.,]0+)?|\d{{4,}}([,; ]+\d{{4,}})+|{THOUSANDS}"
-_MOST_REGIONS_IN_PATCH = 20
+_LOWEST_REGION = 100
 _SAMPLE_ROWS = 1000
 
 
@@ -43,10 +47,9 @@ def solar_column(header: list[str], role: str) -> str | None:
 
 
 def counts_regions(cells: pd.Series) -> bool:
-    """Whether this is JSOC's NOAA_NUM, a count. Other people give that name to the region's number."""
-    if _words(str(cells.name)) != "noaa num":
-        return False
-    return bool((listed_numbers(cells.dropna().astype(str)) <= _MOST_REGIONS_IN_PATCH).all())
+    """Whether a column named like a region holds only small numbers, as JSOC's count NOAA_NUM does."""
+    named_so = columns_named([str(cells.name)], "region")
+    return bool(named_so) and 0 < listed_numbers(cells.dropna().astype(str)).max() < _LOWEST_REGION
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """Outside files: taken from the folder `FLARERF_DATA`, else from the cache, else downloaded into it."""
 
+import ftplib
 import os
 import time
 from collections.abc import Callable
@@ -10,8 +11,11 @@ import pooch
 
 from flarerf._util.files import atomic_path
 from flarerf.errors import FlarerfError
+from flarerf.solar.remote import is_offline, request_options
 
 TIMEOUT_SECONDS = 20
+
+pooch.get_logger().setLevel("WARNING")  # It would print two messages for each of a year's daily lists.
 
 
 class UnavailableError(FlarerfError):
@@ -26,9 +30,9 @@ class ChecksumError(FlarerfError):
     """A file differs from the published one."""
 
 
-def is_offline() -> bool:
-    """Whether `FLARERF_OFFLINE` forbids downloads."""
-    return os.environ.get("FLARERF_OFFLINE", "").strip().lower() not in ("", "0", "false", "no")
+def supplied_folder() -> Path | None:
+    folder = os.environ.get("FLARERF_DATA")
+    return Path(folder).expanduser() if folder else None
 
 
 def cache_folder() -> Path:
@@ -42,53 +46,45 @@ def fetch(
     *,
     sha256: str | None = None,
     check: Callable[[Path], object] | None = None,
-    max_age: timedelta | None = None,
+    max_age: timedelta = timedelta.max,
 ) -> Path:
     """Return the path of the file `name`, which may have folders, as in "goes-xrs-report/x.txt".
 
-    Every copy must match `sha256`, if given. For files without a fixed checksum, `check` sees a fresh
+    The file must match `sha256`, if given. For files without a fixed checksum, `check` sees a fresh
     download first, and keeps it out of the cache by raising. A cached copy older than `max_age` is
     downloaded again, unless downloads are forbidden.
     """
-    folder = os.environ.get("FLARERF_DATA")
-    if folder and (supplied := Path(folder).expanduser() / name).is_file():
-        _verify(supplied, sha256, str(supplied))
+    if (folder := supplied_folder()) and (supplied := folder / name).is_file():
+        if sha256 and (found := pooch.file_hash(str(supplied))) != sha256:
+            raise ChecksumError(f"{supplied} is not the published file: its SHA-256 is {found}, not {sha256}")
         return supplied
 
     cached = cache_folder() / name
-    if cached.is_file() and (is_offline() or not _is_stale(cached, max_age)):
-        _verify(cached, sha256, str(cached))
+    usable = cached.is_file() and (not sha256 or pooch.file_hash(str(cached)) == sha256)
+    if usable and (is_offline() or time.time() - cached.stat().st_mtime <= max_age.total_seconds()):
         return cached
-
     if is_offline():
         raise UnavailableError(f"{name} is not in FLARERF_DATA or the cache, and FLARERF_OFFLINE is set")
-    with atomic_path(cached) as scratch:
-        _download(url, scratch)
-        _verify(scratch, sha256, url)
+    with atomic_path(cached) as fresh:  # The old copy stays until the new one has passed the check.
+        download(url, fresh, sha256=sha256)
         if check:
-            check(scratch)
+            check(fresh)
     return cached
 
 
-def _is_stale(path: Path, max_age: timedelta | None) -> bool:
-    return max_age is not None and time.time() - path.stat().st_mtime > max_age.total_seconds()
-
-
-def _verify(path: Path, sha256: str | None, origin: str) -> None:
-    if sha256 and (found := pooch.file_hash(str(path))) != sha256:
-        raise ChecksumError(f"{origin} is not the published file: its SHA-256 is {found}, not {sha256}")
-
-
-def _download(url: str, path: Path) -> None:
-    # Opened here, so that a full or read-only disk is not taken for a network failure.
-    with path.open("wb") as output:
-        try:
-            pooch.HTTPDownloader(timeout=TIMEOUT_SECONDS)(url, output, None)
-        except OSError as error:
-            if not hasattr(error, "response"):
-                raise
-            status = getattr(error.response, "status_code", None)
-            if status in (404, 410):
-                raise NotPublishedError(f"{url} does not exist (HTTP {status})") from error
-            cause = f"HTTP {status}" if status else type(error).__name__
-            raise UnavailableError(f"could not download {url} ({cause})") from error
+def download(url: str, path: Path, *, sha256: str | None = None, timeout: float = TIMEOUT_SECONDS) -> None:
+    """Retrieve a file with pooch, and turn its failures into flarerf's errors."""
+    if url.startswith("ftp:"):
+        downloader = pooch.FTPDownloader(timeout=timeout)
+    else:
+        downloader = pooch.HTTPDownloader(**request_options(url, timeout))
+    try:
+        pooch.retrieve(url, sha256, path.name, path.parent, downloader=downloader)
+    except (OSError, EOFError, ftplib.Error) as error:
+        status = getattr(getattr(error, "response", None), "status_code", None)
+        cause = f"HTTP {status}" if status else getattr(error, "strerror", None) or type(error).__name__
+        if status in (404, 410) or isinstance(error, ftplib.error_perm):
+            raise NotPublishedError(f"{url} does not exist ({cause})") from error
+        raise UnavailableError(f"could not download {url} ({cause})") from error
+    except ValueError as error:
+        raise ChecksumError(f"{url} is not the published file: {error}") from None

@@ -43,5 +43,5 @@ QUALITY_LIMIT = 65_536
 
 
 def parse_quality(text: str) -> int:
-    """QUALITY as an unsigned number. JSOC's own comparison is signed, and some drms versions lose it."""
+    """QUALITY as an unsigned number. Read as signed, 0x80000000 (no data) would pass for good."""
     return int(text, 16 if text.lower().startswith("0x") else 10) & 0xFFFF_FFFF

@@ -1,9 +1,19 @@
-"""The NOAA regions that a patch holds."""
+"""NOAA region numbers and longitudes, as catalogues and users write them."""
 
 import pandas as pd
 
 THOUSANDS = "(1\\d)[,. '\u00a0\u202f](\\d{3})"  # as a spreadsheet may show region 11158
 _LOWEST_NOAA_REGION = 1000
+
+
+def full_region(numbers: pd.Series) -> pd.Series:
+    """NOAA region numbers of the SDO era, which catalogues cut to four digits. Zero is no region."""
+    return numbers.where(numbers >= 10_000, numbers + 10_000).where(numbers > 0)
+
+
+def signed_longitude(degrees: pd.Series) -> pd.Series:
+    """Degrees west from -180 to 180, where some files write 6° east as 354. Fill values become NaN."""
+    return degrees.mask(degrees > 180, degrees - 360).where(degrees.between(-180, 360))
 
 
 def by_region(records: pd.DataFrame) -> pd.DataFrame:

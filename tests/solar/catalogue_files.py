@@ -28,6 +28,13 @@ def swpc_line(event, begin, peak, end, observer, kind, place, size, region=""):
     return f"{times}  {observer}  5   {kind}  {place:10}{size:8}1.0E-03   {region}\n"
 
 
+def swpc_event(begin, size="", region=None, kind="XRA"):
+    """An entry of edited_events.json. A flare without a `size` has not peaked."""
+    peak = size and (datetime.fromisoformat(begin) + timedelta(minutes=5)).isoformat()
+    times = {"begin_datetime": begin, "max_datetime": peak or None, "end_datetime": None}
+    return times | {"type": kind, "observatory": "G18", "particulars1": size, "region": region, "bin": 10}
+
+
 def swpc_day(day, *lines, created_after=3):
     day = datetime.fromisoformat(day)
     created = day + timedelta(days=created_after)

@@ -10,14 +10,17 @@ from urllib.parse import parse_qsl, urlsplit
 from flarerf.solar.parameters import LORENTZ_NAMES, SHARP_NAMES
 
 SHARP, NRT, LORENTZ = "hmi.sharp_cea_720s", "hmi.sharp_cea_720s_nrt", "cgem.lorentz"
-COMMON = ("HARPNUM", "T_REC", "QUALITY", "NOAA_AR", "NOAA_ARS", "LON_FWT")
+COMMON = ("HARPNUM", "T_REC", "QUALITY", "NOAA_AR", "NOAA_ARS", "LON_FWT", "LAT_FWT")
 KEYWORDS = {SHARP: (*COMMON, *SHARP_NAMES), NRT: (*COMMON, *SHARP_NAMES), LORENTZ: (*COMMON, *LORENTZ_NAMES)}
 TIME = r"\d{4}\.\d\d\.\d\d_\d\d:\d\d:\d\d_TAI"
 HANG, CUT_OFF = "hang", "cut off"
 
 
 class JsocServer(ThreadingHTTPServer):
-    """`faults` answer the next requests: None (no fault), HANG, CUT_OFF, an HTTP status, or a body."""
+    """`faults` answer the next requests: None (no fault), HANG, CUT_OFF, an HTTP status, or a body.
+
+    `files` holds a body or an HTTP status for each other path.
+    """
 
     def __init__(self):
         super().__init__(("127.0.0.1", 0), Handler)
@@ -46,6 +49,7 @@ class JsocServer(ThreadingHTTPServer):
             "NOAA_AR": str(regions or 0).split(",")[0],
             "NOAA_ARS": regions or "MISSING",
             "LON_FWT": "10.0",
+            "LAT_FWT": "-15.0",
         }
         for series in [NRT] if nrt else [SHARP, LORENTZ] if lorentz else [SHARP]:
             self.records[series][stamp][harp] = record | values
@@ -89,7 +93,8 @@ class Handler(BaseHTTPRequestHandler):
         elif address.path == "/cgi-bin/ajax/jsoc_info":
             self.reply(200, json.dumps(server.answer(query)).encode("latin-1"))
         else:
-            self.reply(200 if address.path in server.files else 404, server.files.get(address.path, b""))
+            body = server.files.get(address.path, 404)
+            self.reply(*((body, b"") if isinstance(body, int) else (200, body)))
 
     def reply(self, status, body, length=None):
         self.send_response(status)

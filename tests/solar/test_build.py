@@ -1,12 +1,14 @@
 import json
 import subprocess
 import sys
+from datetime import datetime
 from pathlib import Path
 
 import pandas as pd
 import pytest
 
 from flarerf.errors import InputError
+from flarerf.solar import remote
 from flarerf.solar.built import read_built
 from flarerf.solar.parameters import NAMES, SHARP_NAMES
 from flarerf.tables import read_table
@@ -44,7 +46,7 @@ def classes(tmp_path):
 
 def test_the_five_rules_and_their_counts(run_build, march, tmp_path):
     output = run_build(*march)
-    assert [int(line.split()[0]) for line in output.splitlines()[1:-2]] == [11, 10, 8, 6, 5, 4, 4, 4, 4, 3]
+    assert [int(line.split()[0]) for line in output.splitlines()[1:-4]] == [11, 10, 8, 6, 5, 4, 4, 4, 4, 3]
     table = read_built(tmp_path / "built.csv").table
     assert table[["flare_class", "region", "USFLUX", "TOTFZ", "shared_patch"]].to_numpy().tolist() == [
         ["M1.0", 12001, 1.02e21, -3.5, False],
@@ -105,7 +107,7 @@ def test_a_table_carries_its_provenance_until_it_is_changed(run_build, march, se
     assert about["jsoc"]["url"].startswith(server.url)
     assert about["rules"]["longitude_limit"] == 70
     assert [(file["file"], file["flares"]) for file in about["catalogues"]] == [("catalogue.txt", 14)]
-    assert {"flarerf", "drms"} < set(about["versions"])
+    assert {"flarerf", "pandas"} <= set(about["versions"])
     path.write_text(path.read_text().replace("M1.4", "M1.3"))
     assert read_built(path).provenance is None
     path.write_text(path.read_text().replace("build-1", "build-2"))
@@ -130,6 +132,8 @@ def test_version_1_tables_still_open(name, rows):
         (["--from", "2014-06", "--to", "2014-06"], "no flare in this span"),
         (["--longitude", "nan"], "longitude limit"),
         (["--daily", "--preset", "paper"], "--daily has no use"),
+        (["--window", "48"], "--window needs --daily"),
+        (["--daily", "--window", "73"], "from 12 to 72"),
         (["--jsoc-url", "cgi-bin/ajax"], "must start with http"),
     ],
 )
@@ -138,8 +142,18 @@ def test_bad_options_are_refused_with_their_cause(run_build, march, options, mes
         run_build(*march, *options)
 
 
+def test_a_table_stops_before_the_days_that_lack_patches(run_build, march, classes, monkeypatch):
+    # The newest record is of 31 March, so patches that were on the disc after the 16th may be missing.
+    monkeypatch.setattr(remote, "utc_now", lambda: datetime(2014, 5, 5))
+    with pytest.warns(UserWarning, match="not yet complete from 2014-03-17 on"):
+        assert "2014-03-01 to 2014-03-16" in run_build(*march, "--daily")
+    assert len(classes()) == 4 * 16
+    with pytest.raises(InputError, match="not yet complete from 2014-03-20 on"):
+        run_build(*march, "--from", "2014-03-20")
+
+
 def test_an_input_is_never_overwritten(run_build, march):
-    with pytest.raises(InputError, match="already an input"):
+    with pytest.raises(InputError, match="is an input"):
         run_build(*march, "--flares", march[1])
 
 

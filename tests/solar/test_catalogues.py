@@ -1,3 +1,4 @@
+import json
 from datetime import date
 
 import pandas as pd
@@ -8,11 +9,11 @@ from hypothesis import strategies as st
 from flarerf.errors import InputError
 from flarerf.solar.catalogues.catalogue import merge_catalogues
 from flarerf.solar.catalogues.formats import read_catalogue_file
-from flarerf.solar.catalogues.sources import find_catalogue_files, load_catalogue
+from flarerf.solar.catalogues.sources import Archive, load_catalogue
 from flarerf.solar.classes import class_of, flux_of
 from flarerf.solar.downloads import UnavailableError
 from flarerf.solar.samples.build import span
-from tests.solar.catalogue_files import NCEI_HEADER, swpc_day, swpc_line, xrs_line, xrs_year
+from tests.solar.catalogue_files import NCEI_HEADER, swpc_day, swpc_event, swpc_line, xrs_line, xrs_year
 
 T = pd.Timestamp
 
@@ -138,6 +139,63 @@ def test_overlapping_sources_count_a_flare_once_even_across_midnight(saved):
     assert catalogue.days.tolist() == pd.date_range("2017-06-01", "2017-06-03").tolist()
 
 
+def test_longitudes_east_are_negative_however_a_file_writes_them(saved, outside_data):
+    real = read_catalogue_file(outside_data / "user-files" / "ncei_flares_v1-0-0.csv")
+    assert real.flares["longitude"].tolist() == [-6, 41, -25, -7, 4]
+    rows = "".join(f"2024-01-0{day},C1.0,3600,{west}\n" for day, west in enumerate([290, -70, 70, -999], 1))
+    longitudes = read_catalogue_file(saved("start,class,AR,longitude\n" + rows, "own.csv")).flares[
+        "longitude"
+    ]
+    assert longitudes.fillna(0).tolist() == [-70, -70, 70, 0]
+
+
+def test_sunpys_flare_list_is_read_and_its_odd_row_is_named(outside_data):
+    with pytest.warns(UserWarning, match=r"1 flare without a GOES class \('SF' at 2025-03-11 18:20\)"):
+        file = read_catalogue_file(outside_data / "user-files" / "sunpy_flares_2025.csv")
+    assert len(file.flares) == 1181
+    assert file.flares.loc[1, ["listed_class", "listed_scale", "region"]].tolist() == [
+        "M1.1",
+        "science",
+        13936,
+    ]
+    # That row is a C5.8 in SWPC's list, so its day cannot be labelled.
+    assert pd.date_range("2025-01-01", "2025-05-23").difference(file.days_with_regions).tolist() == [
+        T("2025-03-11")
+    ]
+
+
+def test_a_list_without_satellites_has_the_scale_of_its_dates_and_only_its_own_years(saved):
+    text = (
+        "event_starttime,fl_goescls,ar_noaanum\n2017-09-06 11:53,M1.0,AR 12673\n2024-05-10 06:27,M1.0,3664\n"
+    )
+    catalogue = merge_catalogues([read_catalogue_file(saved(text, "hek.csv"))], scale="science")
+    assert catalogue.flares[["goes_class", "region"]].to_numpy().tolist() == [
+        ["M1.4", 12673],
+        ["M1.0", 13664],
+    ]
+    assert set(catalogue.days.year) == {2017, 2024}
+
+
+def test_a_list_of_large_flares_alone_calls_no_region_quiet(saved):
+    rows = "".join(f"2024-05-{day},M1.0,3664\n" for day in range(10, 20))
+    file = read_catalogue_file(saved("start,class,region\n" + rows, "large.csv"))
+    assert (len(file.days), len(file.days_with_regions)) == (9, 0)
+
+
+def test_current_lists_cover_what_they_show_up_to_a_rising_flare(saved):
+    events = [
+        swpc_event("2026-02-15T09:00:00", kind="RSP"),
+        swpc_event("2026-02-17T06:38:00", "M2.0", 4001),
+        swpc_event("2026-02-18T10:00:00", None),
+        swpc_event("2026-02-18T10:20:00", kind="RSP"),
+    ]
+    file = read_catalogue_file(saved(json.dumps(events), "edited_events.json"))
+    assert (file.days.day.tolist(), file.listed_until) == ([16, 17], T("2026-02-18 10:00"))
+    assert file.flares[["listed_class", "region"]].to_numpy().tolist() == [["M2.0", 14001]]
+    today = swpc_day("2026-02-18", xra(1000, "0340", "////", "////", "G18", ""), created_after=0)
+    assert read_catalogue_file(saved(today)).listed_until == T("2026-02-18 03:40")
+
+
 @given(st.sampled_from("ABCMX"), st.integers(10, 99))
 def test_a_class_survives_the_trip_through_its_flux(letter, tenths):
     name = f"{letter}{tenths / 10}"
@@ -149,7 +207,9 @@ def test_a_class_survives_the_trip_through_its_flux(letter, tenths):
     [
         (xrs_line("2012-01-01 00:00", "C1.0") + "31777120102  0100", "line 2 is not a goes-xrs-report row"),
         (":Product: events.txt\n", "needs its :Created: and :Date: lines"),
-        ("start,class,region\n2012-01-01,C1.0,11000\n", "no column named 'satellite'"),
+        ("start,class\n2012-01-01,C1.0\n", "no column named 'region'"),
+        ('start,class,NOAA_ARS\n2012-01-01,C1.0,"11000,11001"\n', "flare 1 needs one region"),
+        ('[{"region": 4001}]', "not a list of SWPC's events"),
         ("start,class,region,obs\n2012-01-01,big,11000,G15\n", "flare 1 needs a class"),
         ("<html><body>Moved</body></html>", "not one of NOAA's catalogues"),
     ],
@@ -172,14 +232,31 @@ def test_downloads_are_cached_and_later_sources_fill_only_the_gaps(noaa):
     noaa.files["/cgi-bin/ajax/swpc-events/2012/03/20120325events.txt"] = events.encode()
     noaa.faults = [503]
     days = span(date(2012, 3, 23), date(2012, 3, 26))
-    catalogue = load_catalogue(days)
+    with pytest.warns(UserWarning) as said:
+        catalogue = load_catalogue(days)
+    assert [str(warning.message).split(",")[0] for warning in said] == [
+        "ncei-report lacks 1 file",
+        "swpc-events lacks 9 files",
+    ]
     assert days.isin(catalogue.days).tolist() == [True, False, True, False]
     assert catalogue.flares["region"].dropna().tolist() == [11444]
     assert sum("events.txt" in path for path in noaa.requests) == 10
     assert "/cgi-bin/ajax/ncei-report/sci_xrsf-l2-flrpt_geo_y2012_v1-0-1.csv" in noaa.requests
     noaa.requests.clear()
-    load_catalogue(days)
+    with pytest.warns(UserWarning, match="lacks"):
+        load_catalogue(days)
     assert not any("2012.txt" in path or "0325" in path for path in noaa.requests)
+
+
+def test_nceis_file_is_found_under_its_newest_name(noaa, monkeypatch):
+    names = [f"sci_xrsf-l2-flrpt_geo_y{name}.csv" for name in ("2024_v1-0-9", "2024_v1-0-10", "2025_v2-0-0")]
+    rows = [f"2024-{day} 10:06,2024-{day} 09:50,,1.5e-06,C1.5,GOES-16,,,3600\n" for day in ("01-01", "12-31")]
+    noaa.files["/cgi-bin/ajax/ncei-report/"] = "".join(f'<a href="{name}">x</a>' for name in names).encode()
+    noaa.files[f"/cgi-bin/ajax/ncei-report/{names[1]}"] = (NCEI_HEADER + "".join(rows)).encode()
+    for offline in "01":
+        monkeypatch.setenv("FLARERF_OFFLINE", offline)
+        (file,) = load_catalogue(pd.date_range("2024-06-01", "2024-06-02")).files
+        assert file.path.name == names[1]
 
 
 @pytest.mark.parametrize("faults", [[503] * 5, [b"<html>Down for maintenance</html>"]])
@@ -187,8 +264,8 @@ def test_a_failed_download_is_an_error_and_is_not_cached(noaa, faults):
     noaa.faults = list(faults)
     days = pd.date_range("2012-01-05", "2012-01-06")
     with pytest.raises(UnavailableError):
-        find_catalogue_files(days, ["goes-xrs-report"])
-    assert len(find_catalogue_files(days, ["goes-xrs-report"])) == 1
+        Archive().files(days, ["goes-xrs-report"])
+    assert len(Archive().files(days, ["goes-xrs-report"])) == 1
 
 
 def test_offline_nothing_is_downloaded(noaa, monkeypatch):

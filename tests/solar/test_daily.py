@@ -1,6 +1,7 @@
 from dataclasses import replace
 
 import pandas as pd
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -8,7 +9,7 @@ from flarerf.solar.built import read_built
 from flarerf.solar.catalogues.catalogue import merge_catalogues
 from flarerf.solar.catalogues.formats import read_catalogue_file
 from flarerf.solar.parameters import NAMES, SHARP_NAMES
-from flarerf.solar.samples.daily import HISTORY_COLUMNS, LABELS, label_records
+from flarerf.solar.samples.daily import DISC_COLUMNS, HISTORY_COLUMNS, LABELS, label_records
 from tests.solar.catalogue_files import xrs_year
 
 RECORD = pd.DataFrame({"T_REC": [pd.Timestamp("2014-03-15 00:12")], "NOAA_ARS": ["12001,12002"]})
@@ -73,6 +74,37 @@ def test_quiet_patches_are_included_and_uncovered_days_are_unknown(run_build, se
     ]
     assert set(table) & set(NAMES) == set(SHARP_NAMES)
     assert not any("lorentz" in request["ds"] for request in server.requests)
+
+
+@pytest.mark.parametrize(
+    ("hours", "label", "anywhere"), [(12, "N", "N"), (24, "C", "M5.0"), (72, "X", "X1.0")]
+)
+def test_the_window_decides_the_labels(run_build, server, saved, tmp_path, hours, label, anywhere):
+    server.add(1, "2014-03-15 00:12", "12001,12002")
+    server.add(2, "2014-03-15 00:12", 12003)
+    flares = [
+        ("2014-03-14 12:12", "C7.0", 12009),
+        ("2014-03-15 12:12", "C1.0", 12001),
+        ("2014-03-15 20:00", "M5.0", ""),
+        ("2014-03-18 00:11", "X1.0", 12002),
+    ]
+    options = ["--catalogue", saved(xrs_year(2014, *flares)), "--from", "2014-03-15", "--to", "2014-03-15"]
+    assert "several regions: 50% of the rows" in run_build("--daily", "--window", hours, *options)
+    row = read_built(tmp_path / "built.csv").table.iloc[0]
+    assert row[["label", "window_hours", *DISC_COLUMNS]].tolist() == [label, hours, anywhere, 7, 1]
+
+
+def test_a_catalogue_that_lacks_most_regions_calls_no_patch_quiet(run_build, server, outside_data, tmp_path):
+    server.add(1449, "2012-03-09 00:12", "11429,11430")
+    day = ["--daily", "--from", "2012-03-09", "--to", "2012-03-09"]
+    output = run_build(*day)
+    assert "Flares from goes-xrs-report (1 day)" in output and "labels are left empty" in output
+    assert read_built(tmp_path / "built.csv").table[[*LABELS, *HISTORY_COLUMNS]].isna().all(axis=None)
+
+    lists = ["goes-xrs-report/goes-xrs-report_2012.txt", "swpc-events/swpc_xra_parsed_2010-2025.csv"]
+    run_build(*day, *(f"--catalogue={outside_data / name}" for name in lists))
+    row = read_built(tmp_path / "built.csv").table.iloc[0]
+    assert row[["flare_class", "catalogue"]].tolist() == ["M6.3", "flare-list"]
 
 
 def test_real_values_come_back_with_the_labels_of_a_public_table(run_build, server, outside_data, tmp_path):

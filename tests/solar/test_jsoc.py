@@ -1,7 +1,9 @@
 import json
 import socket
-from datetime import timedelta
+import urllib.request
+from datetime import datetime, timedelta
 
+import drms
 import pandas as pd
 import pytest
 
@@ -9,7 +11,7 @@ from flarerf.errors import InputError
 from flarerf.solar import remote
 from flarerf.solar.downloads import UnavailableError
 from flarerf.solar.jsoc.client import Jsoc, JsocError
-from flarerf.solar.jsoc.records import fetch_records, first_patch_records, first_region_records
+from flarerf.solar.jsoc.records import complete_days, fetch_records, first_patch_records, first_region_records
 from flarerf.solar.parameters import SHARP_NAMES
 from tests.solar.jsoc_server import CUT_OFF, HANG, SHARP, JsocServer
 
@@ -21,7 +23,7 @@ FAULTS = {
     "not JSON": b"<html>Proxy error</html>",
     "status=6": b'{"error":"","status":6}',
     "timed out": HANG,
-    "IncompleteRead": CUT_OFF,
+    "connection failed": CUT_OFF,
     "the value 'oops'": json.dumps(
         {"keywords": [{"name": "USFLUX", "values": ["oops"]}], "status": 0}
     ).encode(),
@@ -43,7 +45,6 @@ def test_a_passing_fault_is_retried(server, jsoc, cause):
     jsoc.timeout = 0.5
     server.faults = [FAULTS[cause]]
     assert usflux(jsoc) == ["2.5e+21"]
-    assert socket.getdefaulttimeout() is None
 
 
 @pytest.mark.parametrize("cause", FAULTS)
@@ -70,6 +71,29 @@ def test_a_refusal_is_not_retried_and_a_redirect_is_not_followed(server, jsoc, f
     with pytest.raises(JsocError, match=r"HTTP 404|HTTP 302|bad query"):
         usflux(jsoc)
     assert len(server.requests) == 1
+
+
+def test_the_requests_and_their_values_are_those_of_drms(server, jsoc):
+    ours = jsoc.query(SHARP, ONE, ["HARPNUM", "USFLUX"])
+    config = drms.ServerConfig(name="loopback", cgi_baseurl=jsoc.url, cgi_jsoc_info="jsoc_info")
+    record_set = f"{SHARP}[][2014.03.15_00:12:00_TAI]"
+    theirs = drms.Client(config).query(record_set, key=["HARPNUM", "USFLUX"], convert_numeric=False)
+    drms.HttpJsonClient(config).rs_summary(record_set)
+    assert ours.to_dict() == theirs.to_dict()
+    assert server.requests[:2] == server.requests[2:]
+
+
+def test_a_query_leaves_the_process_settings_alone(jsoc, monkeypatch):
+    monkeypatch.delattr(socket, "setdefaulttimeout")
+    monkeypatch.delattr(urllib.request, "install_opener")
+    assert usflux(jsoc) == ["2.5e+21"]
+
+
+def test_the_last_two_weeks_of_the_definitive_series_are_incomplete(server, jsoc, monkeypatch):
+    monkeypatch.setattr(remote, "utc_now", lambda: datetime(2014, 4, 20))
+    days = pd.date_range("2014-02-27", "2014-03-20")
+    assert complete_days(jsoc, days).equals(days[:2])
+    assert complete_days(jsoc, days[-3:]).empty
 
 
 def test_an_unknown_keyword_is_an_error(jsoc):
@@ -119,7 +143,7 @@ def test_offline_only_loopback_is_asked(server, jsoc, monkeypatch):
     # The address stays this test's own server; the client is only told that it is remote.
     usflux(jsoc)
     server.requests.clear()
-    monkeypatch.setattr(Jsoc, "_is_loopback", lambda self: False)
+    monkeypatch.setattr(remote, "is_loopback", lambda url: False)
     assert usflux(jsoc) == ["2.5e+21"]
     with pytest.raises(UnavailableError, match="FLARERF_OFFLINE"):
         usflux(jsoc, DAY)
@@ -131,7 +155,7 @@ def test_offline_only_loopback_is_asked(server, jsoc, monkeypatch):
     [("127.0.0.1:80", True), ("[::1]", True), ("localhost", True), ("127.0.0.1.invalid", False)],
 )
 def test_what_counts_as_loopback(host, loopback):
-    assert Jsoc(f"http://{host}/")._is_loopback() == loopback
+    assert remote.is_loopback(f"http://{host}/") == loopback
 
 
 def test_a_loopback_query_ignores_proxies(jsoc, monkeypatch):

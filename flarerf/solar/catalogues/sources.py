@@ -1,6 +1,10 @@
 """Finding the catalogue files for a span of days, in `FLARERF_DATA`, in the cache or at NOAA."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+import re
+import warnings
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
 from datetime import datetime
 from functools import partial
 from pathlib import Path
@@ -8,6 +12,8 @@ from typing import Any
 
 import pandas as pd
 
+from flarerf._util.progress import track
+from flarerf._util.text import counted
 from flarerf.errors import InputError
 from flarerf.solar import remote
 from flarerf.solar.catalogues.catalogue import Catalogue, merge_catalogues
@@ -19,10 +25,7 @@ from flarerf.solar.catalogues.formats import (
     read_catalogue_file,
 )
 from flarerf.solar.classes import Scale
-from flarerf.solar.downloads import NotPublishedError, UnavailableError, fetch, is_offline
-
-Track = Callable[[Sequence[Any], str], Iterable[Any]]
-"""Goes through a list while showing progress under a title."""
+from flarerf.solar.downloads import NotPublishedError, UnavailableError, cache_folder, fetch, supplied_folder
 
 FOLDERS = {
     XRS_REPORT: "https://www.ngdc.noaa.gov/stp/space-weather/solar-data/solar-features/solar-flares/"
@@ -31,6 +34,8 @@ FOLDERS = {
     "data/xrsf-l2-flrpt_science/csv/",
     SWPC_EVENTS: "https://www.ngdc.noaa.gov/stp/space-weather/swpc-products/daily_reports/"
     "solar_event_reports/",
+    "swpc-services": "https://services.swpc.noaa.gov/",
+    "swpc-recent": "ftp://ftp.swpc.noaa.gov/pub/indices/events/",
 }
 SAMPLE_SOURCES = (XRS_REPORT, NCEI_REPORT, SWPC_EVENTS)
 # A flare without a region leaves its patch looking quiet, and SWPC names the most regions.
@@ -39,10 +44,8 @@ DAILY_SOURCES = (SWPC_EVENTS, NCEI_REPORT, XRS_REPORT)
 _MARGIN = pd.Timedelta(days=14)
 _XRS_SUFFIXES = {2015: "_modifiedreplacedmissingrows", 2017: "-ytd"}
 _LAST_XRS_YEAR = 2017
-
-
-def untracked(items: Sequence[Any], title: str) -> Iterable[Any]:
-    return items
+_NCEI_NAME = re.compile(r"sci_xrsf-l2-flrpt_geo_y(\d{4})_v(\d+)-(\d+)-(\d+)\.csv")
+_SWPC_ARCHIVE_LAG = pd.Timedelta(days=4)
 
 
 def load_catalogue(
@@ -51,71 +54,116 @@ def load_catalogue(
     paths: Sequence[Path] = (),
     sources: Sequence[str] = SAMPLE_SOURCES,
     scale: Scale = "operational",
-    margin: pd.Timedelta = _MARGIN,
-    track: Track = untracked,
+    need_regions: bool = False,
 ) -> Catalogue:
-    """The flares in and around `days`: from `paths` (files or folders) if any are given, else from NOAA's."""
-    if paths:
-        found = [file for path in paths for file in (_files_in(path) if path.is_dir() else [path])]
-        files = [read_catalogue_file(file) for file in track(found, "Catalogue files")]
-    else:
-        around = pd.date_range(days[0] - margin, min(days[-1] + margin, pd.Timestamp(remote.utc_now())))
-        files = find_catalogue_files(around, sources, track)
-    if not any(file.days.isin(days).any() for file in files):
-        cause = "; FLARERF_OFFLINE forbids downloads" if is_offline() and not paths else ""
-        raise InputError(f"no flare catalogue covers a day from {days[0]:%F} to {days[-1]:%F}{cause}")
-    return merge_catalogues(files, scale=scale)
+    """The flares in and around `days`: from `paths` (files or folders) if any are given, else from NOAA's.
 
-
-def _files_in(folder: Path) -> list[Path]:
-    return sorted(path for path in folder.rglob("[!.]*") if path.suffix.lower() in (".txt", ".csv"))
-
-
-def find_catalogue_files(
-    days: pd.DatetimeIndex, sources: Sequence[str], track: Track = untracked
-) -> list[CatalogueFile]:
-    """The files of each source in turn, for the days that the sources before it leave uncovered.
-
-    A file that NOAA does not have, or that is not at hand offline, leaves its days uncovered. A failed
-    download is an error, so that a table never depends on the state of the network.
+    With `need_regions`, a later source is preferred where an earlier one leaves many flares without a region.
     """
-    if unknown := [source for source in sources if source not in FOLDERS]:
-        raise InputError(f"no catalogue is named {unknown[0]!r}; choose from {', '.join(FOLDERS)}")
-    files: list[CatalogueFile] = []
-    for source in sources:
-        for name, address, last_day in track(list(_wanted(source, days)), source):
-            if file := _obtain(name, FOLDERS[source] + address, last_day):
-                files.append(file)
-        days = days[~days.isin([day for file in files for day in file.days])]
-    return files
+    if paths:
+        files = read_catalogue_files(paths)
+    else:
+        around = pd.date_range(days[0] - _MARGIN, min(days[-1] + _MARGIN, pd.Timestamp(remote.utc_now())))
+        files = Archive(need_regions=need_regions).files(around, sources)
+    if not any(file.days.isin(days).any() for file in files):
+        cause = "; FLARERF_OFFLINE forbids downloads" if remote.is_offline() and not paths else ""
+        raise InputError(f"no flare catalogue covers a day from {days[0]:%F} to {days[-1]:%F}{cause}")
+    return merge_catalogues(files, scale=scale, need_regions=need_regions)
 
 
-def _wanted(source: str, days: pd.DatetimeIndex) -> Iterator[tuple[str, str, datetime]]:
-    """Each file's local name, its address within the source's folder, and the last day in it."""
-    if source == SWPC_EVENTS:
-        for day in days:
-            yield f"swpc-events/{day:%Y%m%d}events.txt", f"{day:%Y/%m/%Y%m%d}events.txt", day
-        return
-    for year in days.year.unique():
-        if source == NCEI_REPORT:
-            name = f"sci_xrsf-l2-flrpt_geo_y{year}_v1-0-1.csv"
-            yield f"ncei-science/{name}", name, datetime(year, 12, 31)
-        elif year <= _LAST_XRS_YEAR:
-            name = f"goes-xrs-report_{year}{_XRS_SUFFIXES.get(year, '')}.txt"
-            yield f"goes-xrs-report/{name}", name, datetime(year, 12, 31)
+def read_catalogue_files(paths: Sequence[Path]) -> list[CatalogueFile]:
+    """Read each file, and the text, CSV and JSON files within each folder."""
+    found = []
+    for path in paths:
+        inside = [file for file in path.rglob("[!.]*") if file.suffix.lower() in (".txt", ".csv", ".json")]
+        if path.is_dir() and not inside:
+            raise InputError(f"the folder {path} holds no .txt, .csv or .json file of flares")
+        found += sorted(inside) or [path]
+    return [read_catalogue_file(file) for file in track(found, "Catalogue files")]
 
 
-def _obtain(name: str, url: str, last_day: datetime) -> CatalogueFile | None:
-    def may_pass(error: Exception) -> bool:
-        return type(error) is UnavailableError and not is_offline()
+@dataclass(frozen=True, kw_only=True)
+class Archive:
+    """NOAA's archives. A file that they lack, or that is not at hand offline, leaves its days uncovered."""
 
-    download = partial(fetch, name, url, check=read_catalogue_file, max_age=remote.allowed_age(last_day))
-    try:
-        path = remote.with_retries(download, may_pass=may_pass, retries=remote.RETRIES)
-    except InputError as error:
-        raise UnavailableError(f"{url} did not give a flare catalogue ({error})") from None
-    except UnavailableError as error:
-        if isinstance(error, NotPublishedError) or is_offline():
-            return None
-        raise
-    return read_catalogue_file(path)
+    need_regions: bool = False
+    retries: int = remote.RETRIES
+    report: Callable[[str], None] = warnings.warn
+    """Is told of each source that lacks files."""
+    go_on: bool = False
+    """Report a failed download too. By default it is an error, so that no table depends on the network."""
+
+    def files(self, days: pd.DatetimeIndex, sources: Sequence[str]) -> list[CatalogueFile]:
+        """The files of each source in turn, for the days that the sources before it leave uncovered."""
+        if unknown := [source for source in sources if source not in SAMPLE_SOURCES]:
+            raise InputError(f"no catalogue is named {unknown[0]!r}; choose from {', '.join(SAMPLE_SOURCES)}")
+        files = []
+        for source in sources:
+            try:
+                for file in self._files_of(source, days) if len(days) else ():
+                    files.append(file)
+                    days = days.difference(file.days_with_regions if self.need_regions else file.days)
+            except UnavailableError as error:
+                if not self.go_on:
+                    raise
+                self.report(f"{source} failed: {error}")
+        return files
+
+    def _files_of(self, source: str, days: pd.DatetimeIndex) -> Iterator[CatalogueFile]:
+        absent = []
+        for name, address, last_day in track(list(self._wanted(source, days)), source):
+            url = FOLDERS[source] + address
+            try:
+                path = self._fetch(name, url, check=read_catalogue_file, max_age=remote.allowed_age(last_day))
+            except InputError as error:
+                raise UnavailableError(f"{url} did not give a flare catalogue ({error})") from None
+            if path:
+                yield read_catalogue_file(path)
+            elif source != SWPC_EVENTS or last_day < remote.utc_now() - _SWPC_ARCHIVE_LAG:
+                absent.append(url)
+        if absent and not remote.is_offline():
+            self.report(f"{source} lacks {counted(len(absent), 'file')}, beginning with {absent[0]}")
+
+    def _wanted(self, source: str, days: pd.DatetimeIndex) -> Iterator[tuple[str, str, datetime]]:
+        """Each file's local name, its address within the source's folder, and the last day in it."""
+        if source == SWPC_EVENTS:
+            for day in days:
+                yield f"swpc-events/{day:%Y%m%d}events.txt", f"{day:%Y/%m/%Y%m%d}events.txt", day
+            return
+        for year in days.year.unique():
+            if source == NCEI_REPORT:
+                name = self._ncei_name(year)
+                yield f"ncei-science/{name}", name, datetime(year, 12, 31)
+            elif year <= _LAST_XRS_YEAR:
+                name = f"goes-xrs-report_{year}{_XRS_SUFFIXES.get(year, '')}.txt"
+                yield f"goes-xrs-report/{name}", name, datetime(year, 12, 31)
+
+    def _ncei_name(self, year: int) -> str:
+        """NCEI renames its files with each version, so take the newest that a folder lists."""
+        for listing in self._ncei_listings():
+            if names := [name for name in _NCEI_NAME.finditer(listing) if int(name[1]) == year]:
+                return max(names, key=lambda name: tuple(map(int, name.groups())))[0]
+        return f"sci_xrsf-l2-flrpt_geo_y{year}_v1-0-1.csv"
+
+    def _ncei_listings(self) -> Iterator[str]:
+        """Those of the user's folder, of NCEI's and of the cache."""
+
+        def names_in(folder: Path | None) -> str:
+            return " ".join(path.name for path in folder.glob("ncei-science/*.csv")) if folder else ""
+
+        yield names_in(supplied_folder())
+        if not remote.is_offline():
+            page = self._fetch("ncei-science/index.html", FOLDERS[NCEI_REPORT], max_age=remote.SHORT_LIFE)
+            yield page.read_text("latin-1") if page else ""
+        yield names_in(cache_folder())
+
+    def _fetch(self, name: str, url: str, **options: Any) -> Path | None:
+        """None if the server has no such file, or if there is no copy offline."""
+        offline = remote.is_offline()
+        with suppress(UnavailableError if offline else NotPublishedError):
+            return remote.with_retries(
+                partial(fetch, name, url, **options),
+                is_transient=lambda error: type(error) is UnavailableError and not offline,
+                retries=self.retries,
+            )
+        return None

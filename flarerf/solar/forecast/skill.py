@@ -1,59 +1,99 @@
-"""A model's skill on later records, beside persistence, climatology and logistic regression."""
+"""The scores of forecasts against what happened, for a model's card and for `flarerf verify`."""
+
+from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
-from flarerf.evaluation.bootstrap import bootstrap_interval
-from flarerf.evaluation.folds import Rows
-from flarerf.evaluation.logistic import chance_of, fit_standardised
-from flarerf.evaluation.probabilities import Floats, ranked_areas, ranks_of, reliability, skill
-from flarerf.evaluation.scores import class_scores, count_confusions
-from flarerf.solar.forecast.card import EVENTS, Score, Skill
-from flarerf.solar.forecast.features import KEYWORDS, YESTERDAY
-from flarerf.solar.forecast.model import ForecastModel
-from flarerf.solar.samples.daily import RANKS
+from flarerf.evaluation.bootstrap import SumBootstrap
+from flarerf.evaluation.probabilities import Floats, reliability, roc_placements, skill
+from flarerf.evaluation.scores import scores_from_counts
+from flarerf.solar.forecast.card import EVENTS, FEWEST_EVENTS, Score, Skill
+from flarerf.solar.samples.daily import RANKS, class_ranks
 
-MODEL = "this model"
+DISC_ALARM_LEVEL = 0.5
+_SOLAR_ROTATION = pd.Timedelta(days=27)
+_RELIABILITY_BINS = 5
+
+Flags = NDArray[np.bool_]
+Curve = tuple[tuple[float, float, int], ...]
+
+
+def events_of(classes: pd.Series) -> Flags:
+    """Rows by `EVENTS`: whether the class is at least that one."""
+    return class_ranks(classes)[:, None] >= [RANKS[event] for event in EVENTS]
+
+
+def rotations(times: pd.Series) -> pd.Series:
+    """Groups of days for a bootstrap, as the same regions stay on the disc for weeks."""
+    return (times - times.min()) // _SOLAR_ROTATION
 
 
 def measure_skill(
-    model: ForecastModel, features: Floats, events: NDArray[np.bool_], groups: Rows, train: Rows, test: Rows
-) -> tuple[tuple[Skill, ...], dict[str, tuple[tuple[float, float, int], ...]]]:
-    """The scores, and the model's reliability. Alarms are raised above an event's rate in `train`."""
-    rates = events[train].mean(axis=0)
-    methods = {MODEL: model.chances(features[test])}
-    plain = features[:, : len(KEYWORDS)]
-    if model.history:
-        methods["keywords alone"] = model.keywords.chances(plain[test])
-        yesterday = np.nan_to_num(features[:, [YESTERDAY]])
-        plain = np.hstack([plain, yesterday])
-    lines = [fit_standardised(plain[train], happened, ridge=1) for happened in events[train].T]
-    methods["logistic regression"] = np.column_stack([chance_of(line, plain[test]) for line in lines])
-    if model.history:
-        methods["persistence"] = (yesterday[test] >= [RANKS[event] for event in EVENTS]).astype(float)
-    methods["climatology"] = np.tile(rates, (len(test), 1))
-
-    skills, curves = [], {}
+    subset: str,
+    events: Flags,
+    methods: Mapping[str, Floats],
+    alarm_levels: Floats | float,
+    groups: Any,
+    seed: int,
+) -> list[Skill]:
+    """Score each method's probabilities, which like `events` are rows by `EVENTS`."""
+    skills = []
     for at, event in enumerate(EVENTS):
-        chances = np.column_stack([method[:, at] for method in methods.values()])
-        scores = _scores(events[test, at], chances, rates[at], groups[test], model.card.seed)
-        skills += [Skill(event, name, *own) for name, own in zip(methods, scores, strict=True)]
-        curves[event] = tuple(reliability(events[test, at], chances[:, 0], bins=5).itertuples(False, None))
-    return tuple(skills), curves
+        happened = events[:, at]
+        count = int(happened.sum())
+        for name, probabilities in methods.items():
+            alarms = (probabilities > alarm_levels)[:, at]
+            scores = (
+                _scores(happened, probabilities[:, at], alarms, groups, seed)
+                if count >= FEWEST_EVENTS
+                else {}
+            )
+            skills.append(Skill(event, name, count, subset, **scores))
+    return skills
 
 
-def _scores(
-    events: NDArray[np.bool_], chances: Floats, rate: float, groups: Rows, seed: int
-) -> list[list[Score]]:
-    """For each column of `chances`: TSS, HSS, Brier skill and ROC area."""
-    happened = np.broadcast_to(events[:, None], chances.shape)
-    alarms, ranks, errors = chances > rate, ranks_of(chances), (chances - happened) ** 2
+def reliability_curves(events: Flags, probabilities: Floats) -> dict[str, Curve]:
+    """For each event that is common enough: each bin's mean probability, observed frequency and rows."""
+    return {
+        event: tuple(reliability(happened, own, bins=_RELIABILITY_BINS).itertuples(index=False, name=None))
+        for event, happened, own in zip(EVENTS, events.T, probabilities.T, strict=True)
+        if happened.sum() >= FEWEST_EVENTS
+    }
 
-    def score(rows: Rows) -> Floats:
-        counted = class_scores([count_confusions(events[rows], own, 2) for own in alarms[rows].T])
-        brier = skill(errors[rows].sum(axis=0), ((rate - events[rows]) ** 2).sum())
-        areas = ranked_areas(happened[rows], ranks[rows])
-        return np.column_stack([counted["tss"][:, 1], counted["hss"][:, 1], brier, areas])
 
-    figures = np.dstack([score(np.arange(len(events))), *bootstrap_interval(score, groups, seed=seed)])
-    return [[Score(*own) for own in method] for method in figures.round(4).tolist()]
+def _scores(happened: Flags, probabilities: Floats, alarms: Flags, groups: Any, seed: int) -> dict[str, Any]:
+    placements = roc_placements(happened, probabilities)
+    area = placements[happened].mean()
+    terms = [np.ones(len(happened)), happened, alarms, alarms & happened, (probabilities - happened) ** 2]
+    terms = [*terms, placements * happened, placements * ~happened]
+
+    def score(totals: Floats) -> Floats:
+        """TSS, HSS, Brier skill and ROC area, for each row of totals of the terms."""
+        rows, events, raised, hits, error, of_events, of_others = totals.T
+        both_outcomes = [
+            [hits, rows - events - raised + hits],
+            [events, rows - events],
+            [raised, rows - raised],
+        ]
+        counted = scores_from_counts(*map(np.column_stack, both_outcomes))
+        brier = skill(error, events * (1 - events / rows))
+        with np.errstate(invalid="ignore"):
+            areas = (of_events / events + of_others / (rows - events) - area).clip(0, 1)
+        return np.column_stack([counted["tss"][:, 0], counted["hss"][:, 0], brier, areas])
+
+    bootstrap = SumBootstrap(groups, seed=seed)
+    sums = bootstrap.sums(np.column_stack(terms))
+    figures = np.vstack([score(sums.sum(axis=0, keepdims=True)), bootstrap.interval(score, sums)]).round(4)
+    hits, false_alarms = int((alarms & happened).sum()), int((alarms & ~happened).sum())
+    return {
+        "hits": hits,
+        "false_alarms": false_alarms,
+        "false_alarm_ratio": round(false_alarms / int(alarms.sum()), 4) if alarms.any() else np.nan,
+        "bias": round(float(probabilities.mean() / happened.mean()), 4),
+    } | {
+        name: Score(*own)
+        for name, own in zip(("tss", "hss", "brier_skill", "roc_area"), figures.T.tolist(), strict=True)
+    }

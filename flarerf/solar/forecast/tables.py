@@ -2,94 +2,142 @@
 
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from flarerf.errors import InputError
-from flarerf.solar.catalogues.formats import full_region
-from flarerf.solar.classes import TYPED_SIZE
+from flarerf.solar.built import read_provenance
+from flarerf.solar.classes import QUIET, TYPED_SIZE
+from flarerf.solar.columns import counts_regions, solar_column
+from flarerf.solar.forecast.card import SCALES
 from flarerf.solar.forecast.features import KEYWORDS
 from flarerf.solar.parameters import parse_quality
-from flarerf.solar.regions import listed_numbers
-from flarerf.solar.samples.daily import HISTORY_COLUMNS, QUIET
-from flarerf.tables import find_column, read_header, read_table
+from flarerf.solar.regions import full_region, listed_numbers, signed_longitude
+from flarerf.solar.samples.daily import DISC_COLUMNS, HISTORY_COLUMNS
+from flarerf.tables import find_column, read_header, read_table, require_column
 from flarerf.tables.cells import MISSING
-from flarerf.tables.names import place
 
-_SPELLINGS = {
-    "NOAA_ARS": ("NOAA_ARS", "NOAA_AR", "region", "AR"),
-    "HARPNUM": ("HARPNUM", "patch"),
-    "T_REC": ("T_REC", "date", "time", "Flare Date"),
-    "QUALITY": ("QUALITY",),
-    **{name: (name,) for name in HISTORY_COLUMNS},
+_ROLES = {
+    "NOAA_ARS": "region",
+    "HARPNUM": "patch",
+    "T_REC": "time",
+    "LON_FWT": "longitude",
+    "LAT_FWT": "latitude",
 }
+_OPTIONAL = ("QUALITY", "class_scale", "window_hours", *HISTORY_COLUMNS, *DISC_COLUMNS)
 _LABELS = ("label", "max_class_day", "flare_class")
-_CLASS = f"[NABCMX]{TYPED_SIZE}"
+_FARTHEST_VISIBLE = 120  # degrees of longitude
 
 
-def read_records(path: str | os.PathLike[str], *, labelled: bool = False) -> pd.DataFrame:
-    """The ten SHARP keywords, with whatever the table says of region, patch, time, quality and history.
+def read_records(path: str | os.PathLike[str], *, labelled: bool | str = False) -> pd.DataFrame:
+    """The ten SHARP keywords, with whatever the table says of region, patch, time, place, quality and flares.
 
-    With `labelled`, the class of the next 24 hours' largest flare is needed too, and becomes `label`.
+    With `labelled`, the class of the largest flare after each record is needed too, and becomes `label`.
+    If its column is not named "label", "max_class_day" or "flare_class", give the name as `labelled`.
     """
     path = Path(path)
-    header = read_header(path)
-    spellings = _SPELLINGS | ({"label": _LABELS} if labelled else {})
-    own = {name: found for name, names in spellings.items() if (found := find_column(header, *names))}
-    if labelled and "label" not in own:
-        raise InputError(f"{path} has no column of labels, named {' or '.join(map(repr, _LABELS))}")
-    classes = [name for name in own if "class" in name or name == "label"]
-    amounts = [name for name in own if name in HISTORY_COLUMNS and name not in classes]
+    own = _find_columns(path, labelled)
+    classes = [name for name in own if name == "label" or ("class" in name and name != "class_scale")]
+    amounts = [name for name in own if name.startswith("past_") and name not in classes]
 
-    def spelled(names: Sequence[str]) -> list[str]:
+    def spelled(names: Iterable[str]) -> list[str]:
         return [own[name] for name in names if name in own]
 
-    records = read_table(
+    table = read_table(
         path,
-        columns=[*own.values(), *KEYWORDS],
-        text=spelled(["NOAA_ARS", "QUALITY", *classes]),
-        numbers=[*spelled(["HARPNUM", *amounts]), *KEYWORDS],
+        columns=dict.fromkeys([*own.values(), *KEYWORDS]),
+        text=spelled(["NOAA_ARS", "QUALITY", "class_scale", *classes]),
+        numbers=[*spelled(["HARPNUM", "LON_FWT", "LAT_FWT", "window_hours", *amounts]), *KEYWORDS],
         dates=spelled(["T_REC"]),
-    ).set_axis([*own, *KEYWORDS], axis="columns")
-    if records.empty:
+    )
+    if table.empty:
         raise InputError(f"{path} has no rows below its header")
+    records = table[[*own.values(), *KEYWORDS]].set_axis([*own, *KEYWORDS], axis="columns")
 
     def require(name: str, valid: pd.Series, what: str) -> None:
         if len(wrong := np.flatnonzero(~valid & records[name].notna())):
             value = str(records[name].iloc[wrong[0]])[:40]
-            raise InputError(f"{place(path, wrong[0], own[name])}: {value!r} is not {what}")
+            raise InputError(
+                f"{path}: data row {wrong[0] + 1}, column {own[name]!r}: {value!r} is not {what}"
+            )
 
-    def matching(name: str, pattern: str, what: str) -> pd.Series:
-        cells = records[name] = records[name].astype(object).mask(records[name].isin(MISSING))
-        valid = [cell for cell in cells.dropna().unique() if re.fullmatch(pattern, cell, re.I | re.ASCII)]
-        require(name, cells.isin(valid), what)
-        return cells
+    def parse(name: str, pattern: str, what: str, convert: Callable[[str], Any]) -> None:
+        if name in own:
+            cells = records[name] = records[name].astype(object).mask(records[name].isin(MISSING))
+            valid = [cell for cell in cells.dropna().unique() if re.fullmatch(pattern, cell, re.I | re.ASCII)]
+            require(name, cells.isin(valid), what)
+            records[name] = cells.map({cell: convert(cell) for cell in valid})
 
     for name in classes:
-        cells = matching(name, _CLASS, f"a class such as M1.2, or {QUIET} for no flare")
-        records[name] = cells.map(
-            {cell: cell[0].upper().replace("A", QUIET) for cell in cells.dropna().unique()}
-        )
+        parse(name, f"[NABCMX]{TYPED_SIZE}", f"a class such as M1.2, or {QUIET} for no flare", _as_class)
+    parse("class_scale", "|".join(SCALES), " or ".join(map(repr, SCALES)), str.lower)
+    quality = r"0x[0-9a-f]{1,8}|-?\d{1,10}(\.0)?"
+    parse(
+        "QUALITY",
+        quality,
+        "a QUALITY such as 0x00000000",
+        lambda cell: parse_quality(cell.removesuffix(".0")),
+    )
+    parse("NOAA_ARS", r"(NOAA|AR|[ _.-])*\d{1,5}(\.0|([,;/ ]+\d{3,5})*)", "a NOAA region's number", str)
     for name in amounts:
         require(name, records[name].between(0, 1e6), "a count or a flare index")
-    if "QUALITY" in own:
-        cells = matching("QUALITY", r"0x[0-9a-f]{1,8}|-?\d{1,10}(\.0)?", "a QUALITY such as 0x00000000")
-        records["QUALITY"] = cells.map(
-            {cell: parse_quality(cell.removesuffix(".0")) for cell in cells.dropna().unique()}
-        )
     if "HARPNUM" in own:
         patches = records["HARPNUM"]
         require("HARPNUM", patches.between(0, 1e9) & (patches % 1 == 0), "a patch's number")
         records["HARPNUM"] = patches.astype("Int64")
-    if "NOAA_ARS" in own:
-        cells = matching(
-            "NOAA_ARS", r"(NOAA|AR|[ _.-])*\d{1,5}(\.0|([,;/ ]+\d{4,5})*)", "a NOAA region's number"
-        )
-        records["NOAA_ARS"] = _as_noaa_ars(cells)
+    if "NOAA_ARS" in own and counts_regions(records["NOAA_ARS"]):
+        del records["NOAA_ARS"]
+    elif "NOAA_ARS" in own:
+        records["NOAA_ARS"] = _as_noaa_ars(records["NOAA_ARS"])
+    if "LON_FWT" in own:
+        longitudes = signed_longitude(records["LON_FWT"].astype(float))
+        if (hidden := longitudes.abs() > _FARTHEST_VISIBLE).mean() > 0.1:  # as Carrington longitudes would be
+            require("LON_FWT", ~hidden, "on the visible Sun, in degrees west of the central meridian")
+        records["LON_FWT"] = longitudes
+    return _with_provenance(records, path, own)
+
+
+def _find_columns(path: Path, labelled: bool | str) -> dict[str, str]:
+    """The table's own name for each column that it has, apart from the keywords."""
+    header = read_header(path)
+    try:
+        found = {name: solar_column(header, role) for name, role in _ROLES.items()}
+        found |= {name: find_column(header, name) for name in _OPTIONAL}
+        if find_column(header, "unassigned_class"):  # Only a daily table's class is that of a whole window.
+            found["flare_class"] = find_column(header, "flare_class")
+        if isinstance(labelled, str):
+            found["label"] = require_column(header, labelled)
+        elif labelled:
+            found["label"] = find_column(header, *_LABELS)
+            if not found["label"]:
+                raise InputError(
+                    "no column is named 'label'; name it with --label, or give flares with --catalogue"
+                )
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+    return {name: spelling for name, spelling in found.items() if spelling}
+
+
+def _with_provenance(records: pd.DataFrame, path: Path, own: dict[str, str]) -> pd.DataFrame:
+    """Add `class_scale` and `window_hours`, where they are known and the table has no such column."""
+    if "class_scale" not in own:
+        if scale := (read_provenance(path) or {}).get("class_scale"):
+            records["class_scale"] = scale
+        elif "flare_class" in own:  # It was built on either scale, and has been changed since.
+            records["class_scale"] = None
+    if "label" in own and not find_column([own["label"]], *_LABELS):  # A user's own label has any window.
+        return records.drop(columns=["window_hours", "disc_class"], errors="ignore")
+    if "window_hours" not in own and {"label", "flare_class"} & set(own):
+        records["window_hours"] = 24
     return records
+
+
+def _as_class(cell: str) -> str:
+    return QUIET if cell[0] in "NnAa" else cell.upper().replace(" ", "").replace(",", ".")
 
 
 def _as_noaa_ars(cells: pd.Series) -> pd.Series:

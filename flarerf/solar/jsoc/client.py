@@ -1,29 +1,27 @@
-"""Keyword queries to JSOC through `drms`: checked, retried and cached. Values stay text."""
+"""Keyword queries to JSOC's `jsoc_info`: checked, retried and cached. Values stay text.
+
+The requests are those of JSOC's own client, drms, which cannot be given a time-out or a proxy of its own.
+"""
 
 import gzip
 import hashlib
-import http.client
-import ipaddress
 import json
 import re
-import socket
-import urllib.request
 import zlib
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Sequence
+from contextlib import suppress
 from datetime import datetime
 from itertools import filterfalse
 from pathlib import Path
-from urllib.error import HTTPError
-from urllib.parse import urlsplit
+from typing import Any
 
-import drms
 import pandas as pd
+import requests
 
 from flarerf._util.files import atomic_path
 from flarerf.errors import FlarerfError, InputError
 from flarerf.solar import remote
-from flarerf.solar.downloads import UnavailableError, cache_folder, is_offline
+from flarerf.solar.downloads import UnavailableError, cache_folder
 from flarerf.solar.parameters import T_REC_FORMAT
 
 JSOC_URL = "http://jsoc.stanford.edu/cgi-bin/ajax/"
@@ -32,8 +30,7 @@ UNKNOWN_KEYWORD = "Invalid KeyLink"
 # A week of all patches is about 20,000 records, and the server stops at 75,000 or fewer.
 _MOST_SLOTS_IN_RANGE = 7 * 120
 _MOST_SLOTS_IN_LIST = 31
-# drms raises the last three for replies that are not JSON, or not the JSON that it expects.
-_FAULTS = (drms.DrmsError, OSError, http.client.HTTPException, ValueError, KeyError, AttributeError)
+_OPTIONAL_KEYWORDS = {"LAT_FWT"}  # Only the map of the disc needs it.
 _VALUES = {
     "HARPNUM": r"\d+",
     "T_REC": r"\d{4}\.\d\d\.\d\d_\d\d:\d\d:\d\d(\.0+)?_TAI",
@@ -47,22 +44,22 @@ class JsocError(FlarerfError):
     """JSOC did not give a whole and valid answer."""
 
 
+class _TransientError(JsocError):
+    """A failure that another try may cure."""
+
+
 class Jsoc:
     """A client for series whose prime keys are HARPNUM and T_REC, and whose other keywords are numbers."""
 
     def __init__(
         self, url: str = JSOC_URL, *, timeout: float = 120, retries: int = remote.RETRIES, cache: bool = True
     ) -> None:
-        if not re.match(r"https?://[^/]", url):
-            raise InputError(f"JSOC's address must start with http:// or https://, unlike {url!r}")
         if not 0 < timeout <= 86_400 or retries < 0:
             raise InputError("the time-out must be above 0 and at most a day, and retries at least 0")
-        self.url, self.timeout, self.retries = url.rstrip("/") + "/", timeout, retries
+        self.url, self.timeout, self.retries = remote.folder_address(url, "JSOC"), timeout, retries
         self.cache = cache
         self.fetch_times: list[datetime] = []
         """When each reply that was used came from the server, which for a cached one is earlier than now."""
-        server = drms.ServerConfig(name="JSOC", cgi_baseurl=self.url, cgi_jsoc_info="jsoc_info")
-        self._client, self._counter = drms.Client(server), drms.HttpJsonClient(server)
 
     def query(self, series: str, times: pd.DatetimeIndex, keywords: Sequence[str]) -> pd.DataFrame:
         """Every patch's records at `times`, which are one or more 12-minute slots in TAI, in order."""
@@ -99,83 +96,61 @@ class Jsoc:
             records, fetched = pd.DataFrame(entry["columns"], dtype=object), entry["fetched"]
             # A series that has nothing for these times may yet be extended.
             life = remote.SHORT_LIFE if records.empty else remote.allowed_age(last_time)
-            if remote.utc_now() - datetime.fromisoformat(fetched) <= life or not self._may_connect():
+            if remote.utc_now() - datetime.fromisoformat(fetched) <= life or not remote.may_connect(self.url):
                 self.fetch_times.append(datetime.fromisoformat(fetched))
                 return records
         return None
 
-    def _is_loopback(self) -> bool:
-        address = urlsplit(self.url)
-        with suppress(ValueError):
-            host = address.hostname or ""
-            return "@" not in address.netloc and (
-                host == "localhost" or ipaddress.ip_address(host).is_loopback
-            )
-        return False
-
-    def _may_connect(self) -> bool:
-        return self._is_loopback() or not is_offline()
-
     def _ask(self, record_set: str, keywords: list[str]) -> pd.DataFrame | None:
         """The records, or None if the server cut its reply short, which it does without saying so."""
-        if not self._may_connect():
+        if not remote.may_connect(self.url):
             raise UnavailableError("records are needed from JSOC, but FLARERF_OFFLINE is set")
 
         def attempt() -> pd.DataFrame | None:
-            records = self._client.query(record_set, key=keywords, convert_numeric=False)
-            summary = self._counter.rs_summary(record_set)
-            if summary["status"] != 0:
-                raise drms.DrmsQueryError(f"{summary.get('error', '')} [status={summary['status']}]")
-            if len(records) < int(summary["count"]):
-                return None
-            return _checked(records, keywords, record_set)
+            try:
+                reply = self._request(op="rs_list", ds=record_set, key=",".join(keywords))
+                columns = {column["name"]: column["values"] for column in reply.get("keywords", [])}
+                records = pd.DataFrame(columns, dtype=object)
+                if len(records) < int(self._request(op="rs_summary", ds=record_set)["count"]):
+                    return None
+                return _checked(records, keywords)
+            except (ValueError, LookupError, TypeError):
+                raise _TransientError("its reply is not JSON of the expected form") from None
 
         try:
-            with _connection(self.timeout, direct=self._is_loopback()):
-                return remote.with_retries(attempt, may_pass=_may_pass, retries=self.retries)
-        except _FAULTS as error:
-            cause = "its reply is not JSON" if isinstance(error, json.JSONDecodeError) else str(error).strip()
-            cause = f"HTTP {error.code}" if isinstance(error, HTTPError) else cause
-            advice = "; run again to resume" if _may_pass(error) else ""
-            raise JsocError(f"JSOC failed on {record_set[:60]}: {cause}{advice}") from error
+            return remote.with_retries(
+                attempt, is_transient=lambda error: isinstance(error, _TransientError), retries=self.retries
+            )
+        except JsocError as error:
+            advice = "; run again to resume" if isinstance(error, _TransientError) else ""
+            raise JsocError(f"JSOC failed on {record_set[:60]}: {error}{advice}") from error
+
+    def _request(self, **query: str) -> Any:
+        try:
+            options = remote.request_options(self.url, self.timeout)
+            response = requests.get(self.url + "jsoc_info", query, **options)
+        except requests.Timeout:
+            raise _TransientError(f"it timed out after {self.timeout:g} s") from None
+        except requests.RequestException as error:
+            raise _TransientError(f"the connection failed ({type(error).__name__})") from error
+        if (code := response.status_code) != 200:
+            raise (_TransientError if code >= 500 or code in (408, 429) else JsocError)(f"HTTP {code}")
+        reply = json.loads(response.content.decode("latin-1"))
+        if (status := reply["status"]) != 0:
+            # Status 1 means that the server understood the query and refuses it.
+            kind = JsocError if status == 1 else _TransientError
+            raise kind(f"{reply.get('error', '')} [status={status}]".strip())
+        return reply
 
 
-def _may_pass(error: Exception) -> bool:
-    if isinstance(error, HTTPError):
-        return error.code >= 500 or error.code in (408, 429)
-    # Status 1 is the server program's considered refusal.
-    return isinstance(error, _FAULTS) and "[status=1]" not in str(error)
-
-
-def _checked(records: pd.DataFrame, keywords: list[str], record_set: str) -> pd.DataFrame:
-    if records.empty:  # drms gives it no columns
+def _checked(records: pd.DataFrame, keywords: list[str]) -> pd.DataFrame:
+    if records.empty:  # Such a reply has no columns.
         return pd.DataFrame(columns=keywords, dtype=object)
     for keyword in keywords:
         values = set(map(str, records[keyword].tolist()))
-        if values == {UNKNOWN_KEYWORD}:
-            raise JsocError(f"JSOC's series {record_set.partition('[')[0]} has no keyword {keyword}")
+        if values == {UNKNOWN_KEYWORD} and keyword not in _OPTIONAL_KEYWORDS:
+            raise JsocError(f"the series has no keyword {keyword}")
         valid = re.compile(_VALUES.get(keyword, _NUMBER), re.IGNORECASE | re.ASCII)
         if (junk := next(filterfalse(valid.fullmatch, values), None)) is not None:
-            raise ValueError(f"it gave {keyword} the value {junk[:40]!r}")
-    return records[keywords].astype(object)
-
-
-class _NoRedirects(urllib.request.HTTPRedirectHandler):
-    def redirect_request(self, *args: object, **options: object) -> None:
-        return None
-
-
-@contextmanager
-def _connection(timeout: float, *, direct: bool) -> Iterator[None]:
-    """drms takes its time-out and its proxies from process-wide settings, so set those for a while."""
-    old_timeout, old_opener = socket.getdefaulttimeout(), vars(urllib.request).get("_opener")
-    socket.setdefaulttimeout(timeout)
-    if direct:  # neither a proxy nor a redirect may carry a loopback query off this machine
-        urllib.request.install_opener(
-            urllib.request.build_opener(urllib.request.ProxyHandler({}), _NoRedirects)
-        )
-    try:
-        yield
-    finally:
-        socket.setdefaulttimeout(old_timeout)
-        urllib.request.install_opener(old_opener)
+            raise _TransientError(f"it gave {keyword} the value {junk[:40]!r}")
+    return records[keywords]

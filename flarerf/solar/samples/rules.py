@@ -7,8 +7,8 @@ from importlib.resources import as_file, files
 import pandas as pd
 
 from flarerf.errors import InputError
-from flarerf.solar.catalogues.formats import full_region
 from flarerf.solar.classes import LETTERS
+from flarerf.solar.regions import full_region
 from flarerf.tables import find_column, read_header, read_table
 
 
@@ -108,7 +108,7 @@ def valid_parameters(flares: pd.DataFrame, records: pd.DataFrame) -> pd.DataFram
 
 
 def patch_within_longitude(samples: pd.DataFrame, rules: Rules) -> pd.DataFrame:
-    """Rule 2 again, for the flares that it could not judge."""
+    """Rule 2 again, for the flares that have no position of their own."""
     judged = _is_b(samples) | samples["longitude"].notna()
     return samples[judged | (samples["LON_FWT"].abs() <= rules.longitude_limit)]
 

@@ -1,0 +1,41 @@
+"""Which of a record's values raise or lower its forecast most."""
+
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from flarerf.solar.forecast.features import FEATURES, HISTORY_FEATURES, KEYWORDS, LIMB_FEATURES, features_of
+from flarerf.solar.forecast.model import ForecastModel, log_odds
+
+EARLIER_FLARES, LIMB = "Earlier flares", "Position near the limb"
+_SMALLEST_FACTOR = 1.15
+
+
+class Driver(NamedTuple):
+    name: str
+    factor: float  # by which it multiplies the odds of a flare of at least M
+
+
+def drivers_of(record: pd.DataFrame, model: ForecastModel, most: int = 3) -> list[Driver]:
+    """The strongest drivers of one usable record.
+
+    Each keyword in turn is set to a typical region's value, the history to no flares, and the position to
+    the centre of the disc. The keywords rise and fall together, so this tells what the model uses, not what
+    causes flares.
+    """
+    own = features_of(record)[0]
+    typical = features_of(pd.DataFrame([{name: keyword.typical for name, keyword in KEYWORDS.items()}]))[0]
+    typical[HISTORY_FEATURES] = 0 * own[HISTORY_FEATURES]  # An unknown history stays unknown.
+    groups = {name: [FEATURES.index(name)] for name in KEYWORDS}
+    groups |= {EARLIER_FLARES: HISTORY_FEATURES, LIMB: LIMB_FEATURES}
+    changed = np.tile(own, (len(groups) + 1, 1))
+    for row, columns in zip(changed[1:], groups.values(), strict=True):
+        row[columns] = typical[columns]
+    odds = log_odds(model.probabilities(changed)[:, 1])
+    effects = pd.Series(odds[0] - odds[1:], list(groups)).sort_values(key=abs, ascending=False)[:most]
+    return [
+        Driver(str(name), np.exp(effect))
+        for name, effect in effects.items()
+        if abs(effect) > np.log(_SMALLEST_FACTOR)
+    ]
