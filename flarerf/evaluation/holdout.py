@@ -66,7 +66,7 @@ def fit_rows(x: Predictors, y: Response, rows: Any, **options: Any) -> Forest | 
 
 def predict_rows(x: Predictors, y: Response, train: Any, test: Any, **options: Any) -> NDArray[Any]:
     """Fit on `train` and give R's `predict()` for `test`, as numbers or as codes of `y`'s classes."""
-    forest = fit_rows(x, y, train, **options)
+    forest = fit_rows(x, y, train, _predictions_only=True, **options)
     if forest is None:
         return np.full(len(test), y.values[train][0])
     return coded_like(y, forest.predict(x.take_rows(test), threads=options.get("threads")))

@@ -88,6 +88,7 @@ def rfcv(
                 mtry=mtry(count),
                 importance=ranks,
                 keep_forest=False,
+                _predictions_only=True,
                 seed=stream,
                 **options,
             )

@@ -34,7 +34,9 @@ def predict_candidates(
         return dict.fromkeys(CANDIDATES, np.full(len(test), present[0]))
 
     def votes(sizes: Rows, splits: str, mtry: int | None) -> Floats:
-        forest = random_forest(known, labels, mtry=mtry, sampsize=list(sizes), splits=splits, **options)
+        forest = random_forest(
+            known, labels, mtry=mtry, sampsize=list(sizes), splits=splits, _predictions_only=True, **options
+        )
         return forest.predict_proba(new, threads=1).to_numpy()
 
     def tree_probabilities(splits: str) -> Floats:

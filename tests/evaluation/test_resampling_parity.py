@@ -50,7 +50,7 @@ def assert_stream_is_where_r_left_it(stream, case):
 @cases("folds")
 @pytest.mark.filterwarnings("ignore:only .* folds")
 def test_folds_are_carets(case, stream):
-    folds = fr.create_folds(response(case), k=case["k"], seed=stream)
+    folds = fr.create_folds(response(case), k=case["k"], collation="C", seed=stream)
     assert [fold.tolist() for fold in folds] == case["folds"]
     assert_stream_is_where_r_left_it(stream, case)
 
