@@ -60,6 +60,3 @@ def probability_of(weights: Any, x: Floats) -> Floats:
     # A matrix product is avoided, because its last bit can depend on a row's place in the table.
     odds = sum((weight * column for weight, column in zip(weights[1:], x.T, strict=True)), weights[0])
     return (1 + np.tanh(odds / 2)) / 2
-
-
-chance_of = probability_of

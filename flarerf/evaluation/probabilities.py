@@ -35,21 +35,9 @@ def skill(error: Any, reference: Any) -> Floats:
 def roc_area(events: ArrayLike, chances: ArrayLike) -> float:
     """How often an event has a higher probability than a non-event, ties as half. NaN unless both occur."""
     happened, forecast = _checked(events, chances)
-    return float(ranked_areas(happened[:, None], ranks_of(forecast)[:, None])[0])
-
-
-def ranks_of(chances: Floats) -> NDArray[np.intp]:
-    """Ranks from 0, the same for equal chances."""
-    return np.unique(chances, return_inverse=True)[1].reshape(chances.shape)
-
-
-def ranked_areas(events: NDArray[np.bool_], ranks: NDArray[np.intp]) -> Floats:
-    """Each column's ROC area. It needs no sort, so a bootstrap ranks only once."""
-    columns, steps = events.shape[1], int(ranks.max()) + 1
-    cells = (events * columns + np.arange(columns)) * steps + ranks
-    quiet, hits = np.bincount(cells.ravel(), minlength=2 * columns * steps).reshape(2, columns, steps)
-    with np.errstate(invalid="ignore"):
-        return (hits * (quiet.cumsum(axis=1) - quiet / 2)).sum(axis=1) / hits.sum(axis=1) / quiet.sum(axis=1)
+    if happened.all() or not happened.any():
+        return np.nan
+    return float(roc_placements(happened, forecast)[happened].mean())
 
 
 def roc_placements(events: NDArray[np.bool_], probabilities: Floats) -> Floats:

@@ -15,10 +15,11 @@ from flarerf.errors import InputError
 from flarerf.evaluation.folds import Rows
 from flarerf.paper.samples import Samples
 from flarerf.solar.catalogues.catalogue import Catalogue
-from flarerf.solar.catalogues.formats import XRS_REPORT, full_region
+from flarerf.solar.catalogues.formats import XRS_REPORT
 from flarerf.solar.catalogues.sources import SAMPLE_SOURCES, load_catalogue
 from flarerf.solar.classes import BASE_FLUX
 from flarerf.solar.columns import solar_column
+from flarerf.solar.regions import full_region
 from flarerf.solar.samples.daily import HISTORY_COLUMNS, class_ranks, label_records
 from flarerf.tables import read_header, read_table
 
