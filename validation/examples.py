@@ -1,4 +1,4 @@
-"""Runs the pairs of scripts in examples/. As a program, it records what R prints, so that the tests need no R."""
+"""Runs the pairs of scripts in examples/. As a program, it records what R prints for the tests."""
 
 import re
 import subprocess

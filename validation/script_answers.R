@@ -48,6 +48,7 @@ jobs <- c(jobs, list(
   formula = function(x, y, options, reading, formula, subset, na_action) {
     data <- read_text(x, reading)
     forest <- do.call(randomForest, c(formula_arguments(formula, data, subset, na_action), options))
+    if (na_action == "roughfix") data <- na.omit(data)  # flarerf fills new rows too, where R answers NA.
     list(
       trees = node_table(forest), columns = rownames(forest$importance), importance = importance(forest),
       rows = names(forest$predicted), predicted = forest$predicted, printed = printed(forest),

@@ -95,6 +95,7 @@ def sums(x: Any, y: None, options: Answers) -> Answers:
 def formula(x: str, y: None, options: Answers, reading: Answers, collation: str, **model: Any) -> Answers:
     data = _read_text(x, reading, collation)
     forest = fr.random_forest(model.pop("formula"), data=data, **model, **options)
+    data = data.dropna() if model["na_action"] == "roughfix" else data
     return {
         "trees": node_table(forest),
         "columns": _lines(forest.importance().index),

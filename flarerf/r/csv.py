@@ -100,7 +100,7 @@ def _without_padding(text: bytes, sep: str) -> bytes:
 
 
 def _with_plain_quotes(file: object, text: bytes, sep: str) -> bytes:
-    """R opens a quotation anywhere in a field, as in `1, "a, b"`. The tokeniser needs the whole field quoted."""
+    """R opens a quotation anywhere, as in `1, "a, b"`. The tokeniser needs the whole field quoted."""
     letters = np.frombuffer(text, np.uint8)
     quotes = np.flatnonzero(letters == ord('"'))
     unclosed = InputError(
