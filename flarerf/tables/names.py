@@ -9,8 +9,8 @@ from flarerf.errors import InputError
 
 
 def _key(name: str) -> str:
-    # R turns the spaces in a name into dots, and programmers into underscores.
-    return re.sub(r"[\s_.]+", " ", name).strip().casefold()
+    # Spaces become dots in R, and underscores or nothing in programs. Between digits they tell names apart.
+    return re.sub(r"(?<!\d) | (?!\d)", "", re.sub(r"[\s_.]+", " ", name)).casefold()
 
 
 class Header:

@@ -45,9 +45,17 @@ def read_inputs(
     orders = {source.own_name(name): order for name, order in typed_orders.items()}
     positions = {name: at for at, name in enumerate(schema.names)}
 
+    # Most columns are plain numbers, and reading them together is much quicker.
+    numeric = {
+        own: name
+        for name, (own, kind, _) in origins.items()
+        if own and inputs[name] == "numbers" and not kind and own not in orders
+    }
+    plain = source.read(dict.fromkeys(numeric), problems)
+    done = set(numeric) - {name for name, dtype in plain.dtypes.items() if dtype.kind not in "biuf"}
     columns: dict[Hashable, Any] = {}
     for name, (own, kind, unit) in origins.items():
-        if own is None:
+        if own is None or own in done:
             continue
         with problems.collect():
             if kind:
@@ -57,7 +65,10 @@ def read_inputs(
                 columns[name] = as_factor(source.series(own, "text"), as_typed=True, order=orders[own])
             else:
                 columns[name] = _read_input(source, own, inputs[name], schema, positions.get(name, -1))
-    table, own_names = pd.DataFrame(columns), {name: str(origins[name][0]) for name in columns}
+    plain = plain.loc[:, plain.columns.isin(done)].rename(columns=numeric)
+    table = pd.concat([plain, pd.DataFrame(columns)], axis="columns")
+    own_names = {name: str(own) for name, (own, _, _) in origins.items() if name in table}
+    table = table[list(own_names)]
     source.refuse_infinite(table.rename(columns=own_names), problems)
     return table, own_names
 

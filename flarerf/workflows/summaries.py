@@ -1,22 +1,21 @@
 """What `fit` and `evaluate` say of their work: as JSON, and as text for the terminal and the report."""
 
 import math
+from collections.abc import Callable
 from dataclasses import asdict
 from shlex import quote
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from flarerf._util.text import count, counted, number, printable, some
 from flarerf.forest.model import Forest
+from flarerf.workflows.assessment import Assessment
 from flarerf.workflows.crossvalidation import overall_importance
 from flarerf.workflows.dataset import Dataset
 from flarerf.workflows.prediction import fill_text
 from flarerf.workflows.scoring import SCORE_NAMES
-
-if TYPE_CHECKING:
-    from flarerf.workflows.assessment import Assessment
 
 Rows = list[list[str]]
 
@@ -53,7 +52,7 @@ def describe_fit(forest: Forest) -> dict[str, Any]:
     }
 
 
-def describe_assessment(assessment: "Assessment") -> dict[str, Any]:
+def describe_assessment(assessment: Assessment) -> dict[str, Any]:
     design, outcomes = assessment.design, assessment.outcomes
     about = describe_dataset(assessment.dataset) | {
         "seed": assessment.seed,
@@ -112,7 +111,7 @@ def dataset_lines(dataset: Dataset, forest: Forest | None = None) -> list[str]:
     return lines
 
 
-def design_line(assessment: "Assessment") -> str:
+def design_line(assessment: Assessment) -> str:
     design, repeats = assessment.design, len(assessment.repeats)
     parts = [f"Folds: {assessment.folds}"]
     if design.time_column:
@@ -125,30 +124,31 @@ def design_line(assessment: "Assessment") -> str:
     return ", ".join([*parts, f"seed {assessment.seed}"])
 
 
-def score_rows(assessment: "Assessment", scores: pd.DataFrame) -> Rows:
+def score_rows(assessment: Assessment, scores: pd.DataFrame) -> Rows:
     """The overall scores or the event's, as rows of text under a row of headings."""
     headings = {"sd": "SD"} if len(assessment.repeats) > 1 else {}
     headings |= {"baseline": "Baseline"} if "baseline" in scores else {}
+    spell = number if assessment.dataset.y.classes is None else _score
     return [["Score", "Forest", "95% interval", *headings.values()]] + [
-        [SCORE_NAMES[str(name)], number(row["mean"]), _interval(*row[["low", "high"]])]
-        + [number(row[column]) for column in headings]
+        [SCORE_NAMES[str(name)], spell(row["mean"]), _interval(row["low"], row["high"], spell)]
+        + [spell(row[column]) for column in headings]
         for name, row in scores.iterrows()
     ]
 
 
-def class_rows(assessment: "Assessment") -> Rows:
+def class_rows(assessment: Assessment) -> Rows:
     """Each class's scores against the rest, under a row of headings."""
     names = ["recall", "precision", "accuracy", "hss", "brier_skill", "roc_area", "tss"]
     table = assessment.by_class[[*names, "tss_low", "tss_high"]]
     return [["Class", "Rows", *map(SCORE_NAMES.__getitem__, names), "95% interval"]] + [
-        [printable(label), count(rows), *map(number, scores), _interval(low, high)]
+        [printable(label), count(rows), *map(_score, scores), _interval(low, high, _score)]
         for (label, *scores, low, high), rows in zip(
             table.itertuples(), assessment.confusion.sum(axis=1), strict=True
         )
     ]
 
 
-def event_line(assessment: "Assessment") -> str:
+def event_line(assessment: Assessment) -> str:
     hits, misses, false_alarms, _ = assessment.event_counts.values()
     level = np.median([outcome.alarm_level for outcome in assessment.outcomes])
     return (
@@ -157,5 +157,10 @@ def event_line(assessment: "Assessment") -> str:
     )
 
 
-def _interval(low: float, high: float) -> str:
-    return "-" if math.isnan(low) else f"{number(low)} to {number(high)}"
+def _score(value: float) -> str:
+    """A score without a unit, for which three decimals are always enough."""
+    return number(round(value, 3))
+
+
+def _interval(low: float, high: float, spell: Callable[[float], str]) -> str:
+    return "-" if math.isnan(low) else f"{spell(low)} to {spell(high)}"
