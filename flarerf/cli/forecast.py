@@ -78,12 +78,8 @@ def forecast(
     bulletin = issue_forecast(forecaster, sources, None if date is None else _typed_day(date))
     for note in notes:
         warnings.warn(printable(note), stacklevel=1)
-    if as_json:
-        typer.echo(bulletin.json(), nl=False)
-    else:
-        _print_bulletin(bulletin)
-    if archive:
-        typer.echo(f"Archived as {add_to_archive(bulletin, archive)}", err=as_json)
+    # The files come first, so that a closed pipe cannot lose them.
+    archived = add_to_archive(bulletin, archive) if archive else None
     if out:
         with output_folder(out, last=_FORECAST_FILES[2:], stale=_FORECAST_FILES) as staging:
             write_table(bulletin.forecasts, staging / "forecast.csv")
@@ -91,6 +87,13 @@ def forecast(
                 write_table(bulletin.disc, staging / "whole_disc.csv")
             write_text(staging / "forecast.json", bulletin.json())
             write_text(staging / "forecast.html", forecast_page(bulletin))
+    if as_json:
+        typer.echo(bulletin.json(), nl=False)
+    else:
+        _print_bulletin(bulletin)
+    if archived:
+        typer.echo(f"Archived as {archived}", err=as_json)
+    if out:
         typer.echo(f"Page: {out / 'forecast.html'}", err=as_json)
 
 
@@ -152,6 +155,12 @@ def verify(
 
     check_outputs([out / name for name in _VERIFY_FILES] if out else [], [archive, *(catalogue or [])])
     results = verify_archive(archive, catalogue or Swpc(url=swpc_url, report=warnings.warn))
+    if out:
+        with output_folder(out, last=_VERIFY_FILES) as staging:
+            write_text(staging / "verification.json", json_text({"verified": results}))
+            write_text(
+                staging / "verification.html", render("verification.html", archive=archive, results=results)
+            )
     if as_json:
         print_json({"verified": results})
     else:
@@ -162,11 +171,6 @@ def verify(
             typer.echo()
         typer.echo(how_to_read())
     if out:
-        with output_folder(out, last=_VERIFY_FILES) as staging:
-            write_text(staging / "verification.json", json_text({"verified": results}))
-            write_text(
-                staging / "verification.html", render("verification.html", archive=archive, results=results)
-            )
         typer.echo(f"Page: {out / 'verification.html'}", err=as_json)
 
 

@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import replace
+from itertools import combinations
 from pathlib import Path
 
 import numpy as np
@@ -12,6 +13,7 @@ from hypothesis import strategies as st
 
 import flarerf as fr
 from flarerf.solar.forecast import forecast, forecast_disc, load_model, read_records
+from flarerf.solar.forecast.disc_map import Marker, place_labels
 from flarerf.solar.forecast.drivers import EARLIER_FLARES, drivers_of
 from flarerf.solar.forecast.features import FEATURES, KEYWORDS
 from flarerf.solar.forecast.probabilities import PROBABILITY_COLUMNS
@@ -166,6 +168,13 @@ def test_the_drivers_are_what_sets_a_record_apart():
     for change, name in [({"ABSNJZH": 900}, "ABSNJZH"), (flaring, EARLIER_FLARES)]:
         (driver,) = drivers_of(pd.DataFrame([typical | change]), MODEL)
         assert driver.name == name and driver.factor > 1
+
+
+def test_neighbours_labels_on_the_map_do_not_overlap():
+    labels = place_labels([Marker(at, [14000 + at], 15, 6 * at, 0.5, 0.1) for at in range(3)])
+    assert [text for text, _, _ in labels] == ["14000", "14001", "14002"]
+    for (_, x, y), (_, other_x, other_y) in combinations(labels, 2):
+        assert abs(x - other_x) > 20 or abs(y - other_y) > 7
 
 
 def test_a_version_1_model_keeps_its_probabilities_and_its_scale(flarerf):

@@ -137,7 +137,7 @@ def test_the_page_has_each_regions_place_flares_and_noaas_forecast(live, server)
     assert "2026-02-19 11:00 to 2026-02-20 11:00 UTC" in page
     assert 'cx="-50.0"' in page and "N00E30" in page and "N08W45" in page
     assert "M2.0 (Feb 19 08:00), C8.0 (Feb 17 05:05)" in page
-    assert "14001: C 80%, M 35%, X -" in page and "No patch lists this region" in page
+    assert "14001: C 80%, M 35%" in page and "no patch lists this region" in page
 
 
 def test_a_day_without_regions_is_a_forecast_but_an_outage_is_not(live, server):
@@ -175,7 +175,7 @@ def test_a_past_days_page_shows_what_happened(live, server):
     result = live("--date 2026-02-17 -o out")
     observed = [row["observed_class"] for row in result["forecasts"] + result["whole_disc"]]
     assert observed == ["C8.0", "N", "C8.0"]
-    assert "<dt>What happened</dt><dd><b>C8.0</b>" in Path("out/forecast.html").read_text("utf-8")
+    assert "<dt>What happened</dt><dd>up to <b>C8.0</b>" in Path("out/forecast.html").read_text("utf-8")
 
 
 def test_each_run_adds_to_the_archive_and_verify_waits_for_the_window(flarerf, live, server):

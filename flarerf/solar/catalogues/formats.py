@@ -197,9 +197,11 @@ def _read_swpc_json(path: Path) -> CatalogueFile:
     try:
         events = pd.DataFrame(json.loads(path.read_bytes()))
         times = {
-            name: pd.to_datetime(events[f"{key}_datetime"], format="ISO8601", utc=True).dt.tz_localize(None)
+            name: pd.to_datetime(events[f"{key}_datetime"], format="ISO8601", utc=True, errors="coerce")
             for name, key in (("start", "begin"), ("peak", "max"), ("end", "end"))
         }
+        times = {name: column.dt.tz_localize(None) for name, column in times.items()}
+        times["start"] = times["start"].fillna(times["peak"]).fillna(times["end"])
         regions = pd.to_numeric(events["region"]).fillna(0)
         rows = [
             {name: column[at] for name, column in times.items()}

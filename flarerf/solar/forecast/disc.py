@@ -57,8 +57,7 @@ def disc_table(
     patches = pd.DataFrame(probabilities, columns=list(EVENTS))
     key = pd.DatetimeIndex(starts)
     expected = (1 - patches).clip(lower=1e-6).apply(np.log).mul(-1).groupby(key).sum().add_prefix("expected_")
-    table = expected.join(patches.groupby(key).max().add_prefix("highest_"))
-    table = table.assign(patches=patches.groupby(key).size())
+    table = expected.assign(patches=patches.groupby(key).size())
     table = table.reindex(table.index.union(pd.DatetimeIndex(list(empty))), fill_value=0)
     if catalogue:
         flares = disc_flares(table.index.to_series(), catalogue, window)
@@ -94,4 +93,5 @@ def disc_probabilities(model: ForecastModel, table: pd.DataFrame) -> tuple[Float
         if part:
             result[rows] = part.probabilities(disc_features(table[rows], history=history))
             bases[rows] = "patches and earlier flares" if history else "patches"
-    return np.maximum(result, table.filter(like="highest_").to_numpy(float)), bases
+    # The whole disc holds the recorded patches, so its probability is at least theirs.
+    return np.maximum(result, by_patches_alone(table)), bases

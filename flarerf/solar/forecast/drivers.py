@@ -18,7 +18,7 @@ class Driver(NamedTuple):
 
 
 def drivers_of(record: pd.DataFrame, model: ForecastModel, most: int = 3) -> list[Driver]:
-    """The strongest drivers of one usable record.
+    """What most raises one usable record's forecast above a typical region's, or lowers it below.
 
     Each keyword in turn is set to a typical region's value, the history to no flares, and the position to
     the centre of the disc. The keywords rise and fall together, so this tells what the model uses, not what
@@ -29,13 +29,11 @@ def drivers_of(record: pd.DataFrame, model: ForecastModel, most: int = 3) -> lis
     typical[HISTORY_FEATURES] = 0 * own[HISTORY_FEATURES]  # An unknown history stays unknown.
     groups = {name: [FEATURES.index(name)] for name in KEYWORDS}
     groups |= {EARLIER_FLARES: HISTORY_FEATURES, LIMB: LIMB_FEATURES}
-    changed = np.tile(own, (len(groups) + 1, 1))
-    for row, columns in zip(changed[1:], groups.values(), strict=True):
+    changed = np.tile(own, (len(groups), 1))
+    for row, columns in zip(changed, groups.values(), strict=True):
         row[columns] = typical[columns]
-    odds = log_odds(model.probabilities(changed)[:, 1])
-    effects = pd.Series(odds[0] - odds[1:], list(groups)).sort_values(key=abs, ascending=False)[:most]
-    return [
-        Driver(str(name), np.exp(effect))
-        for name, effect in effects.items()
-        if abs(effect) > np.log(_SMALLEST_FACTOR)
-    ]
+    odds = log_odds(model.probabilities(np.vstack([own, typical, changed]))[:, 1])
+    direction = np.sign(odds[0] - odds[1])
+    effects = pd.Series(direction * (odds[0] - odds[2:]), list(groups)).nlargest(most)
+    strong = effects[effects > np.log(_SMALLEST_FACTOR)]
+    return [Driver(str(name), np.exp(direction * effect)) for name, effect in strong.items()]

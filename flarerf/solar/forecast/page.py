@@ -1,7 +1,8 @@
 """The page for a forecaster: the newest day in detail, then all the forecasts and the model's card."""
 
 import math
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 from importlib.metadata import version
 from typing import Any
 
@@ -13,6 +14,7 @@ from flarerf.solar.classes import QUIET
 from flarerf.solar.forecast import card as cards
 from flarerf.solar.forecast.bulletin import Bulletin, percent, position
 from flarerf.solar.forecast.disc import is_first_of_day
+from flarerf.solar.forecast.disc_map import Marker, place_labels
 from flarerf.solar.forecast.drivers import drivers_of
 from flarerf.solar.forecast.features import KEYWORDS
 from flarerf.solar.forecast.probabilities import PROBABILITY_COLUMNS
@@ -20,25 +22,27 @@ from flarerf.solar.jsoc.records import NRT_SERIES
 from flarerf.solar.parameters import PARAMETERS
 from flarerf.solar.samples.daily import HISTORY, window_of
 
-_MOST_ROWS, _MOST_PATCHES, _MOST_PANELS, _FLARES_SHOWN = 2000, 60, 20, 4
-_NOTABLE = 0.1  # A patch without a NOAA region gets a panel from this probability of a C flare.
+_MOST_ROWS, _MOST_PATCHES, _FLARES_SHOWN = 2000, 40, 4
 _MEANINGS = {parameter.name: parameter.meaning for parameter in PARAMETERS}
 
 
 @dataclass(frozen=True)
 class Patch:
-    """What the map and a patch's panel show."""
+    """What a panel shows of a patch, or of a region that NOAA lists and no patch does."""
 
-    row: int
+    regions: list[int]
     name: str
-    forecast: dict[str, Any]
-    position: str
-    point: tuple[float, float] | None
-    has_latitude: bool
-    past: str | None
-    since: str | None
-    drivers: list[dict[str, Any]]
-    noaa: list[dict[str, Any]]
+    latitude: float
+    longitude: float
+    noaa: list[Any]
+    forecast: dict[str, Any] = field(default_factory=dict)
+    past: str | None = None
+    since: str | None = None
+    drivers: Sequence[dict[str, Any]] = ()
+
+    @property
+    def position(self) -> str:
+        return position(self.latitude, self.longitude)
 
 
 def render(name: str, **values: Any) -> str:
@@ -54,51 +58,47 @@ def forecast_page(bulletin: Bulletin) -> str:
         if bulletin.source != NRT_SERIES:  # Those are one view of the disc, even across midnight.
             shown = shown[shown["day"] == shown["day"].max()]
         shown = shown[is_first_of_day(shown)]
-    patches = [_patch(bulletin, row) for row in shown.index[:_MOST_PATCHES]]
-    panels = [
-        patch
-        for patch in patches
-        if patch.forecast.get("NOAA_ARS") != "" or patch.forecast["chance_C"] >= _NOTABLE
+    noaa = [] if bulletin.noaa is None else bulletin.noaa.to_dict("records")
+    patches = [_patch(bulletin, row, noaa) for row in shown.index[:_MOST_PATCHES]]
+    recorded = {region for patch in patches for region in patch.regions}
+    patches += [
+        Patch([row["region"]], str(row["region"]), row["latitude"], row["longitude"], [row])
+        for row in noaa
+        if row["region"] not in recorded
     ]
-    recorded = {region["region"] for patch in patches for region in patch.noaa}
-    others = (
-        []
-        if bulletin.noaa is None
-        else bulletin.noaa[~bulletin.noaa["region"].isin(recorded)].to_dict("records")
-    )
-    disc = bulletin.disc
+    markers = [
+        Marker(
+            at,
+            patch.regions,
+            patch.latitude,
+            patch.longitude,
+            *map(patch.forecast.get, PROBABILITY_COLUMNS[:2]),
+        )
+        for at, patch in enumerate(patches)
+        if math.isfinite(patch.longitude)
+    ]
     return render(
         "forecast.html",
         bulletin=bulletin,
         card=bulletin.model.card.without_rare_scores(),
-        disc=None if disc is None or disc.empty else disc.iloc[-1],
+        disc=None if bulletin.disc is None or bulletin.disc.empty else bulletin.disc.iloc[-1],
         patches=patches,
-        panels=panels[:_MOST_PANELS],
-        unrecorded=[region | {"point": _point(region["latitude"], region["longitude"])} for region in others],
+        markers=markers,
+        labels=place_labels(markers),
         rows=bulletin.rows(_MOST_ROWS),
         disc_rows=bulletin.disc_rows(_MOST_ROWS),
         columns=dict(zip(cards.EVENTS, PROBABILITY_COLUMNS, strict=True)),
-        position=position,
         QUIET=QUIET,
     )
 
 
-def _patch(bulletin: Bulletin, row: int) -> Patch:
-    forecast: dict[str, Any] = {
-        str(name): value for name, value in bulletin.forecasts.loc[row].dropna().items()
-    }
-    forecast = dict.fromkeys(PROBABILITY_COLUMNS, math.nan) | forecast
-    regions = [int(number) for number in forecast.get("NOAA_ARS", "").split(",") if number]
-    noaa = (
-        []
-        if bulletin.noaa is None
-        else bulletin.noaa[bulletin.noaa["region"].isin(regions)].to_dict("records")
-    )
-    latitude, longitude = (
-        forecast.get(name, noaa[0][name] if noaa else math.nan) for name in ("latitude", "longitude")
-    )
-    name = f"Patch {forecast['HARPNUM']}" if "HARPNUM" in forecast else f"Row {row + 1}"
+def _patch(bulletin: Bulletin, row: int, all_noaa: list[Any]) -> Patch:
     record = bulletin.records.loc[[row]]
+    forecast: Any = bulletin.forecasts.loc[row].dropna().to_dict()
+    regions = [int(number) for number in forecast.get("NOAA_ARS", "").split(",") if number]
+    noaa = [listed for listed in all_noaa if listed["region"] in regions]
+    place = {"latitude": math.nan, "longitude": math.nan} | (noaa[0] if noaa else {}) | forecast
+    unnumbered = f"Patch {forecast['HARPNUM']}" if "HARPNUM" in forecast else f"Row {row + 1}"
     drivers = [
         {
             "name": name,
@@ -108,28 +108,9 @@ def _patch(bulletin: Bulletin, row: int) -> Patch:
         }
         for name, factor in ([] if "not_forecast" in forecast else drivers_of(record, bulletin.model))
     ]
+    name = " + ".join(map(str, regions)) or unnumbered
     past, since = _flares(bulletin, record.iloc[0], regions)
-    return Patch(
-        row=row,
-        name=" + ".join(map(str, regions)) or name,
-        forecast=forecast,
-        position=position(latitude, longitude),
-        point=_point(latitude, longitude),
-        has_latitude=pd.notna(latitude),
-        past=past,
-        since=since,
-        drivers=drivers,
-        noaa=[{str(key): value for key, value in region.items()} for region in noaa],
-    )
-
-
-def _point(latitude: float, longitude: float) -> tuple[float, float] | None:
-    """A place on a disc of radius 100, with north up and west to the right. An unknown latitude is 0."""
-    if not math.isfinite(longitude):
-        return None
-    north = math.radians(latitude if math.isfinite(latitude) else 0)
-    west = math.radians(min(90, max(-90, longitude)))
-    return round(100 * math.cos(north) * math.sin(west), 1), round(-100 * math.sin(north), 1)
+    return Patch(regions, name, place["latitude"], place["longitude"], noaa, forecast, past, since, drivers)
 
 
 def _against_typical(name: str, record: pd.DataFrame) -> str:
