@@ -77,7 +77,7 @@ importances <- function(forest) {
 
 predictions <- function(forest, new) {
   if (forest$type == "unsupervised") return(NULL)
-  found <- list(classes = predict(centred(forest), new))  # first, since a second call would go on drawing
+  found <- list(classes = predict(centred(forest), new))  # This is first, since a second call would go on drawing.
   each <- predict(forest, new, predict.all = TRUE)$individual
   found$nodes <- attr(predict(forest, new, nodes = TRUE), "nodes")
   found$proximity <- predict(forest, head(new, 50), proximity = TRUE)$proximity
@@ -141,7 +141,7 @@ jobs <- list(
     forest <- fit(x, y, options)
     nodes <- node_table(forest)
     if (forest$type != "regression" && any(nodes[, 7] == -1 & nodes[, 8] == 0)) {
-      return(list(trees = nodes, `empty leaf` = TRUE))  # predict() would write outside its arrays
+      return(list(trees = nodes, `empty leaf` = TRUE))  # predict() would write outside its arrays.
     }
     found <- c(whole_forest(forest, new), prefixed("test", tally(forest$test)), list(
       `predict for xtest` = if (!is.null(forest$coefs)) forest$test$predicted,

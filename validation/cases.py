@@ -5,7 +5,7 @@ from dataclasses import replace
 import validation.script_cases  # noqa: F401  (importing it registers its kinds)
 from validation.case import OLD_VERSION, Case
 from validation.forest_cases import CYCLE, MAKERS
-from validation.tables import Dice
+from validation.tables import CaseRng
 
 
 def numbered_case(number: int) -> Case:
@@ -14,9 +14,9 @@ def numbered_case(number: int) -> Case:
 
 
 def case_of_kind(kind: str, number: int) -> Case:
-    dice = Dice(number)
-    case = MAKERS[kind](dice)
-    rounding = dice.chance(0.15) or case.options.get("version") == OLD_VERSION
+    rng = CaseRng(number)
+    case = MAKERS[kind](rng)
+    rounding = rng.chance(0.15) or case.options.get("version") == OLD_VERSION
     return replace(
-        case, seed=dice.between(-(10**9), 10**9), sample_kind="rounding" if rounding else "rejection"
+        case, seed=rng.between(-(10**9), 10**9), sample_kind="rounding" if rounding else "rejection"
     )

@@ -8,7 +8,7 @@ import pandas as pd
 
 from flarerf.paper.samples import authors_samples
 from validation.r_process import ask
-from validation.tables import NEW_ROWS, Dice, Table, split_table
+from validation.tables import NEW_ROWS, CaseRng, Table, split_table
 
 _MOST_ROWS = 2500
 # The package and the column to predict.
@@ -34,13 +34,13 @@ DATA_SETS = {
 }
 
 
-def real_table(dice: Dice, name: str) -> Table:
+def real_table(rng: CaseRng, name: str) -> Table:
     """Its complete rows, shuffled."""
     x, y = _load(name)
-    rows = dice.permutation(len(x))[:_MOST_ROWS]
+    rows = rng.permutation(len(x))[:_MOST_ROWS]
     if isinstance(y, pd.Categorical):
         # The rows held back must not take a whole class with them.
-        rows = np.append(rows, dice.choice(rows, NEW_ROWS))
+        rows = np.append(rows, rng.choice(rows, NEW_ROWS))
         return split_table(x.iloc[rows], y[rows].remove_unused_categories(), name)
     return split_table(x.iloc[rows], y[rows], name)
 

@@ -86,7 +86,7 @@ def strata_of(y: Response, k: int, collation: str = "C") -> NDArray[Any]:
 
 
 def quantile_breaks(values: NDArray[np.float64], count: int) -> NDArray[np.float64]:
-    """R's distinct type 7 quantiles. numpy's own round differently."""
+    """R's distinct type 7 quantiles. Those of numpy are rounded differently."""
     shares = np.append(np.arange(count - 1) * (1 / (count - 1)), 1)
     places = 1 + (len(values) - 1) * shares
     ordered, weight = np.sort(values), places - np.floor(places)

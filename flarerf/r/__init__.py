@@ -1,1 +1,1 @@
-"""R's habits outside the forest: its random stream, its sums and its ties."""
+"""R's habits outside the forest: its random stream, sums, CSV reader, sort order, formulas and printing."""
