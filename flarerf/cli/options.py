@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 if TYPE_CHECKING:
-    from flarerf.tables.cells import ReadOptions
+    from flarerf.workflows.source import SourceOptions
 
 Table = Annotated[Path, typer.Argument(metavar="TABLE", help="A text, Excel or Parquet file.")]
 Seed = Annotated[int | None, typer.Option(help="As in R's set.seed. By default a fresh one, which is shown.")]
@@ -80,10 +80,10 @@ class Reading:
     separator: Annotated[Separator | None, _file("What stands between the cells.")] = None
     header: Annotated[bool | None, _file("Whether the first row holds names.", "--header/--no-header")] = None
 
-    def options(self) -> "ReadOptions":
-        from flarerf.tables.cells import ReadOptions
+    def options(self) -> "SourceOptions":
+        from flarerf.workflows.source import SourceOptions
 
-        return ReadOptions(
+        return SourceOptions(
             missing=[
                 code.strip() for entry in self.missing or () for code in entry.split(",") if code.strip()
             ],

@@ -1,19 +1,13 @@
 """How commands print tables and JSON."""
 
 from collections.abc import Iterable, Sequence
-from pathlib import Path
 from typing import Any
 
 import typer
 
-from flarerf._util.files import check_outputs
 from flarerf._util.text import count, counted, number, printable
 
 _MOST_CLASSES_ACROSS = 12
-
-
-def check_output(path: Path, *inputs: Path) -> None:
-    check_outputs([path], inputs)
 
 
 def print_notes(notes: Iterable[str | None]) -> None:

@@ -1,4 +1,4 @@
-"""What the reader's stages share: options, errors, and tests on a column of cells."""
+"""What the reader's stages share: options, and tests on a column of cells."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -7,11 +7,8 @@ from typing import TypeAlias
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from flarerf.errors import InputError
-
 Cells: TypeAlias = pa.ChunkedArray
 
-SAMPLE_ROWS = 1000
 # These are missing in any column. Words that could be labels, such as "None", are not among them.
 MISSING = ["NA", "MISSING", "NaN", "nan", "N/A", "n/a", "#N/A", "?"]
 # A spreadsheet would run such text. Leading apostrophes count, so that escaping it can be undone.
@@ -22,19 +19,10 @@ FORMULA = r"'*(?:[=\t\r]|[-+@][\s\S])"
 class ReadOptions:
     """What a file cannot say about itself. None leaves it to be found."""
 
-    missing: Sequence[str] = ()
     decimal: str | None = None
     encoding: str | None = None
     separator: str | None = None
     header: bool | None = None
-
-
-class ReadError(InputError):
-    """A problem with a file, or with the cell in `row`. `advice` is for commands that take `ReadOptions`."""
-
-    def __init__(self, problem: str, advice: str = "", *, row: int = 0) -> None:
-        super().__init__(problem)
-        self.advice, self.row = advice, row
 
 
 def matches(cells: Cells, pattern: str) -> Cells:

@@ -1,14 +1,12 @@
 """Text to dates and times, with no guess at the order of day and month."""
 
-import re
-
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from flarerf.errors import InputError
-from flarerf.tables.cells import SAMPLE_ROWS, Cells, ReadError, count, first, matches, try_cast
+from flarerf._util.problems import ReadError
+from flarerf.tables.cells import Cells, count, first, matches, try_cast
 
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
 _NUMBERED_DAY = r"\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.](?:\d{4}|\d\d)"
@@ -22,7 +20,7 @@ _AMBIGUOUS_FORMATS = [["%m %d %Y", "%m %d %y"], ["%d %m %Y", "%d %m %y"], ["%y %
 
 def looks_like_dates(column: pd.Series) -> bool:
     """Whether a column holds dates, even ones that `read_table` left as text because they are unclear."""
-    cells = column.dropna()[:SAMPLE_ROWS].astype(str).tolist()
+    cells = column.dropna()[:1000].astype(str).tolist()
     return column.dtype.kind == "M" or mostly_dates(pa.chunked_array([cells], pa.string()))
 
 
@@ -74,14 +72,3 @@ def to_dates(cells: Cells) -> Cells:
         raise ReadError("is not a date; write dates as YYYY-MM-DD", row=first(stray))
     stamps = _days(pc.struct_field(parts, "day")) + _times_of_day(parts)
     return pa.chunked_array([pa.array(stamps, from_pandas=True)])
-
-
-def typed_date(text: str, name: str, *, whole_days: bool = False) -> pd.Timestamp:
-    """An option's date, spelled as in a table. Unless `whole_days`, a year or month means its first day."""
-    spelled = text.strip()
-    if not whole_days and re.fullmatch(r"\d{4}([-/.]\d\d?)?", spelled):
-        spelled += "-01" * (1 + spelled.isdigit())
-    try:
-        return pd.Timestamp(to_dates(pa.chunked_array([[spelled]]))[0].as_py())
-    except ReadError as error:
-        raise InputError(f"{name}: {text!r} {error}") from None

@@ -11,8 +11,9 @@ from statistics import mode
 import pyarrow as pa
 from pyarrow.csv import ConvertOptions, ParseOptions, read_csv
 
+from flarerf._util.problems import ReadError
 from flarerf._util.text import counted, some
-from flarerf.tables.cells import Cells, ReadError, ReadOptions, count, matches
+from flarerf.tables.cells import Cells, ReadOptions, count, matches
 from flarerf.tables.layout import LAYOUT_ROWS, Row, find_header
 
 # Among all encodings, a few accented letters are often taken for those of another alphabet.
@@ -21,8 +22,6 @@ _is_comment = re.compile(r"\s*(#(?!\d)|```|$)").match
 
 
 class DelimitedText:
-    quote: str | None = '"'
-
     def __init__(self, data: bytes, options: ReadOptions) -> None:
         if options.encoding or not data.isascii() or b"\0" in data[:99]:  # Plain ASCII is UTF-8 already.
             data = _as_utf8(data, options.encoding)
@@ -32,6 +31,7 @@ class DelimitedText:
         self.skipped = comments if any(_lines(data, comments)) else 0
         head = list(islice(filter(str.strip, _lines(data, self.skipped)), 20))
         self.separator = options.separator or _find_separator(head)
+        self.quote: str | None = '"'
         self.data = _standardised(data, self.separator, head)
 
         top = dict(islice(((at, row) for at, row in self._records() if "".join(row).strip()), LAYOUT_ROWS))
@@ -49,6 +49,8 @@ class DelimitedText:
         body = memoryview(self.data)[sum(map(len, islice(io.BytesIO(self.data), self.skipped))) :]
         quoted = bool(self.quote) and b'"' in self.data
         columns = self._parse(body, nulls, quoted)
+        if not columns and self.separator == "\t":  # Tabs that align columns may be doubled.
+            columns = self._parse(memoryview(re.sub(rb"\t+", b"\t", body)), nulls, quoted)
         if not columns or (quoted and len(columns[0]) + self.skipped <= self.data.count(b"\n", 0, -1)):
             # A lone quote swallows the lines below it, although each of them is a whole row.
             by_line = self._parse(body, nulls, quoted=False) if len(self.names) > 1 else []
@@ -67,7 +69,8 @@ class DelimitedText:
 
     @cached_property
     def _row_lines(self) -> list[int]:
-        return [line for line, row in self._records() if len(row) in (0, len(self.names))]
+        widths = (0, len(self.names))
+        return [at for at, row in self._records() if len(row) in widths or not _is_comment("".join(row))]
 
     def _records(self, strict: bool = False) -> Iterator[tuple[int, Row]]:
         """Each record below the skipped lines, with the number of the line on which it starts."""
@@ -109,7 +112,7 @@ def _as_utf8(data: bytes, encoding: str | None) -> bytes:
     try:
         return data.decode(found or "").removeprefix("\ufeff").encode()
     except (UnicodeError, LookupError):
-        raise ReadError(f"the file is not text in {found or 'UTF-8'}", "give its --encoding") from None
+        raise ReadError(f"the file is not {found or 'plain'} text", "if it is, give its --encoding") from None
 
 
 def _lines(data: bytes, skipped: int = 0) -> Iterator[str]:
@@ -120,12 +123,13 @@ def _find_separator(lines: list[str]) -> str:
     sample = "\n".join(line[:2000].rstrip("\r\n") for line in lines)
     # Spaces also stand between words, so they are a candidate only if every line has one.
     candidates = [mark for mark in ",;\t|" if mark in sample] + [" "] * all(" " in s.strip() for s in lines)
+    if lines[1:] and all(re.search(r"\d  +[-\d.?]+  +[-\d?]", line) for line in lines[1:]):
+        return " "  # Spaces align the numbers, even if a tab comes before a last column of text.
     if len(candidates) < 2:  # There is nothing to choose, and CleverCSV takes 0.1 s to import.
         return "".join(candidates) or ","
     from clevercsv import Detector
 
-    dialect = Detector().detect(sample, candidates, method="consistency")
-    return dialect.delimiter if dialect and dialect.delimiter else ","
+    return getattr(Detector().detect(sample, candidates, method="consistency"), "delimiter", "") or ","
 
 
 def _standardised(data: bytes, separator: str, head: list[str]) -> bytes:

@@ -1,16 +1,15 @@
 """Opening a file by its suffix: a workbook, Parquet, or text that may be compressed."""
 
-import io
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import partial
 from itertools import islice
 from pathlib import Path
 
 import pyarrow as pa
 from pandas.io.common import get_handle  # type: ignore[import-not-found]
 
-from flarerf.tables.cells import Cells, ReadError, ReadOptions, without
+from flarerf._util.problems import ReadError
+from flarerf.tables.cells import Cells, ReadOptions, without
 from flarerf.tables.delimited import DelimitedText
 from flarerf.tables.layout import LAYOUT_ROWS, find_header
 
@@ -41,7 +40,7 @@ def open_sheet(path: Path, options: ReadOptions) -> Sheet:
 def _unpacked(path: Path) -> bytes:
     try:
         with get_handle(path, "rb", compression="infer", is_text=False) as file:
-            blocks = list(islice(iter(partial(file.handle.read, MAX_BYTES // 32), b""), 33))
+            blocks = list(islice(iter(lambda: file.handle.read(MAX_BYTES // 32), b""), 33))
     except Exception as error:  # Each decompressor has exceptions of its own.
         if isinstance(error, MemoryError) or getattr(error, "filename", None):
             raise
@@ -61,7 +60,7 @@ def _open_excel(data: bytes, options: ReadOptions) -> Sheet:
     from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
     try:
-        with CalamineWorkbook.from_filelike(io.BytesIO(data)) as book:
+        with CalamineWorkbook.from_filelike(pa.BufferReader(data)) as book:
             shown = (page.name for page in book.sheets_metadata if page.visible == SheetVisibleEnum.Visible)
             pages = (book.get_sheet_by_name(name, load_merged_cells=False) for name in shown)
             page = max(pages, key=lambda page: min(page.width, 2) * min(page.height, 2))
@@ -84,4 +83,4 @@ def _open_parquet(data: bytes) -> Sheet:
     except (pa.ArrowException, OSError):
         raise ReadError("the file is damaged, or is not a Parquet file") from None
     columns = [cells.cast(pa.string()) if cells.type == pa.large_string() else cells for cells in table]
-    return Sheet(table.column_names, lambda nulls: columns, lambda row: f"row {row + 1}")
+    return Sheet(table.column_names, lambda nulls: columns.copy(), lambda row: f"row {row + 1}")

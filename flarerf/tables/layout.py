@@ -2,10 +2,10 @@
 
 import re
 from collections.abc import Sequence
-from itertools import pairwise
 from statistics import median_high, mode
 
-from flarerf.tables.cells import MISSING, ReadError
+from flarerf._util.problems import ReadError
+from flarerf.tables.cells import MISSING
 
 LAYOUT_ROWS = 100
 Row = list[str]
@@ -55,9 +55,8 @@ def _is_data(top: Row, below: list[Row]) -> bool:
     if not any(alike):
         return not alike and 2 * repeated > len(top)
     numbers = [float(cell.replace(",", ".")) for cell in top if _kind(cell) == "number"]
-    steps = {right - left for left, right in pairwise(numbers)}
     # Numbers that name columns, such as years, wavelengths or pandas' 0, 1, 2, rise as data hardly would.
-    rising = min(steps, default=0) > 0 and repeated < len(top)
+    rising = len(numbers) > 1 and numbers == sorted(set(numbers)) and repeated < len(top)
     years = rising and 1800 < numbers[0] < numbers[-1] < 2200
     named = years or (rising and (len(numbers) >= 8 or numbers[:3] == [0, 1, 2] or not all(alike)))
     if named or 3 * sum(alike) <= 2 * len(alike):

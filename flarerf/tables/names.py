@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable
-from pathlib import Path
 
 from flarerf._util.checks import listed
 from flarerf.errors import InputError
@@ -31,10 +30,6 @@ class Header:
 
     def lacks(self, wanted: list[str]) -> InputError:
         return InputError(f"no column named {listed(wanted, 25)}; the columns are {listed(self.names, 25)}")
-
-
-def place(path: Path, row: int, column: str) -> str:
-    return f"{path}: data row {row + 1}, column {column!r}"
 
 
 def find_column(table: Iterable[object], *names: str) -> str | None:

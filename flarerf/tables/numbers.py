@@ -1,16 +1,15 @@
 """Text to numbers. Arrow's parser does the conversion, which is correctly rounded."""
 
-import re
 from collections.abc import Callable
 from shlex import quote
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from flarerf.tables.cells import MISSING, Cells, ReadError, count, first, matches, try_cast, without
+from flarerf._util.problems import ReadError
+from flarerf.tables.cells import MISSING, Cells, count, first, matches, try_cast, without
 
 _NO_NUMBER = [*MISSING, "", "na", "missing", "Missing", "NULL", "null", "<NA>"]
-UsualMark = Callable[[str], str | None]
 _SPACE = "[ \u00a0\u202f']"
 _ID_LIST = r"\d{4}(?:,\d{4})+|\d{5}(?:,\d{5})+"
 
@@ -30,14 +29,6 @@ def decimal_marks(cells: Cells) -> list[str]:
     return sorted(filter(proofs.get, proofs), key=lambda mark: -proofs[mark])
 
 
-def spellings(code: str) -> str:
-    """A pattern for the cells that hold a code such as -200, which may be written as -200.0 too."""
-    if not re.fullmatch(r"-?\d+(\.\d*)?", code):
-        return rf"\s*(?-i:{re.escape(code)})\s*"
-    whole, _, fraction = code.partition(".")
-    return rf"\s*{whole}([.,]{fraction.rstrip('0')}0*){'' if fraction.strip('0') else '?'}\s*"
-
-
 def cast_numbers(cells: Cells) -> Cells | None:
     """The quick way, for cells that are spelled as Python would; None for any others."""
     whole = try_cast(cells, pa.int64())
@@ -51,13 +42,14 @@ def _holds_labels(cells: Cells) -> bool:
     words, total = count(counts.filter(pc.invert(numeric))), count(counts)
     codes = count(pc.and_not(pc.match_substring_regex(values, r"\d"), numeric))
     mostly_words = 2 * words > total and count(numeric) <= max(5, len(values) / 2)
-    mixed_codes = codes >= 5 or (codes >= 2 and 10 * words >= total) or count(matches(values, _ID_LIST))
+    lists = count(pc.and_not(matches(values, r"\d+(,\d+)+"), numeric))
+    mixed_codes = lists or codes >= 5 or (codes >= 2 and 10 * words >= total)
     # A short scale may end in a word, as in "0", "1", "2", "3+".
     scale = count(numeric) == count(matches(values, r"\d\d?")) <= 25 and words >= max(3, total / 50)
     return bool(mostly_words or mixed_codes or scale)
 
 
-def to_numbers(cells: Cells, stated: str | None, usual: UsualMark, required: bool) -> Cells | None:
+def to_numbers(cells: Cells, stated: str | None, usual: Callable, required: bool) -> Cells | None:
     """The column as integers or floats. Unless `required`, a column of labels gives None.
 
     The decimal mark is the `stated` one, or the one that the column's own cells prove. If they are all like
@@ -68,8 +60,7 @@ def to_numbers(cells: Cells, stated: str | None, usual: UsualMark, required: boo
         return cells.cast(pa.float64())
     if (plain := cast_numbers(cells)) is not None and (stated or usual(".")) == ".":
         return plain
-    head = cells.drop_null()[:1000]
-    proven = decimal_marks(head)
+    proven = decimal_marks(head := cells.drop_null()[:1000])
     evident = len(proven) == 1 and count(matches(head, _NUMBER[proven[0]])) == len(head)
     if not (required or evident) and _holds_labels(cells):
         return None
@@ -78,14 +69,12 @@ def to_numbers(cells: Cells, stated: str | None, usual: UsualMark, required: boo
         words = pc.unique(cells.filter(stray)).to_pylist()
         problem = "is not a number" + " with a decimal comma" * (mark == ",")
         problem += f", nor are {count(stray) - 1:,} more cells" * (count(stray) > 1)
-        advice = " ".join(["if that means a missing value, pass", *(f"--missing={quote(w)}" for w in words)])
-        raise ReadError(
-            problem, advice if len(words) < 4 and "," not in "".join(words) else "", row=first(stray)
-        )
+        flags = [f"--missing={quote(word)}" for word in words if len(words) < 4 and "," not in word]
+        raise ReadError(problem, f"to read it as missing, pass {' '.join(flags)}" * bool(flags), first(stray))
     for sign in "" if mark else ",.":
         if count(unclear := pc.match_substring(cells, sign)) and not (mark := mark or usual(sign)):
             advice = "pass --decimal point or --decimal comma"
-            raise ReadError("may have a decimal or a thousands mark", advice, row=first(unclear))
+            raise ReadError("may have a decimal or a thousands mark", advice, first(unclear))
     cells = pc.replace_substring(pc.replace_substring(cells, "." if mark == "," else ",", ""), ",", ".")
     if (numbers := cast_numbers(cells)) is not None:
         return numbers

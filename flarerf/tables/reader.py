@@ -14,12 +14,12 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from flarerf._util.problems import Problems
-from flarerf.tables.cells import FORMULA, MISSING, Cells, ReadError, ReadOptions, count, matches, without
+from flarerf._util.problems import Problems, ReadError
+from flarerf.tables.cells import FORMULA, MISSING, Cells, ReadOptions, count, matches, without
 from flarerf.tables.dates import mostly_dates, to_dates
 from flarerf.tables.formats import Sheet, open_sheet
 from flarerf.tables.names import Header
-from flarerf.tables.numbers import cast_numbers, decimal_marks, spellings, to_numbers
+from flarerf.tables.numbers import cast_numbers, decimal_marks, to_numbers
 
 _ESCAPED = f"^'({FORMULA})"
 _is_unnamed = re.compile(r"|Unnamed: 0|__index_level_\d+__").fullmatch
@@ -105,16 +105,14 @@ class TableFile:
             raise ReadError(f"column {name!r} holds {cells.type}, which cannot be used") from None
 
     def _converted(self, cells: Cells, kind: str | None) -> Cells:
-        stored, numeric, missing = cells.type, kind in (None, "numbers"), self.options.missing
+        stored, numeric = cells.type, kind in (None, "numbers")
         if kind in (None, "dates") and (pa.types.is_timestamp(stored) or pa.types.is_date(stored)):
             return cells.cast(pa.timestamp("us"), safe=False)
         if kind not in ("numbers", "dates") and pa.types.is_dictionary(stored):
             return cells
-        if numeric and not missing and (pa.types.is_integer(stored) or pa.types.is_floating(stored)):
+        if numeric and (pa.types.is_integer(stored) or pa.types.is_floating(stored)):
             return cells
         cells = cells.cast(pa.string())
-        if missing and kind != "verbatim":
-            cells = pc.if_else(matches(cells, "|".join(map(spellings, missing))), None, cells)
         points = not self.sheet.separator or (self.options.decimal or self._usual_mark(".")) == "."
         if numeric and points and (values := cast_numbers(cells)) is not None:
             return values

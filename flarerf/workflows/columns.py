@@ -65,6 +65,8 @@ class ColumnReader:
         names = [name for name in candidates if name not in self.left_out]
         kinds = {name: "verbatim" if name in self.typed else None for name in names}
         table = self.source.read(kinds, self.problems).reindex(np.flatnonzero(rows))
+        if refused := [name for name in names if name not in table]:
+            self.problems.last_resort = f"--exclude {quote(','.join(refused[:30]))} also works"
         for name in table.columns:
             column = table[name]
             with self.problems.collect():
@@ -149,7 +151,7 @@ class ColumnReader:
         """What the reader left as text may still be truth values, numbers with a unit, or dates."""
         name = str(column.name)
         if name in self.typed:
-            return column.mask(column.isin(self.source.options.missing))
+            return column.mask(column.isin(self.source.missing))
         if infer_dtype(column) == "boolean":
             return column.astype(float)
         if unit := roles.unit_of(column):

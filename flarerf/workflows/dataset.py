@@ -15,11 +15,10 @@ from flarerf.errors import InputError
 from flarerf.forest.predictors import Predictors, as_predictors
 from flarerf.forest.response import Response
 from flarerf.solar.columns import SolarColumns, solar_columns
-from flarerf.tables.cells import ReadOptions
 from flarerf.workflows.arguments import level_orders
 from flarerf.workflows.columns import ColumnReader
 from flarerf.workflows.leakage import determining_columns
-from flarerf.workflows.source import Source
+from flarerf.workflows.source import Source, SourceOptions
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,7 +50,7 @@ class Dataset:
 def read_dataset(
     path: Path,
     target: str,
-    reading: ReadOptions | None = None,
+    reading: SourceOptions | None = None,
     *,
     task: str | None = None,
     columns: Sequence[str] = (),
@@ -66,7 +65,7 @@ def read_dataset(
     """The arguments are the options of `flarerf fit`, which docs/commands.md explains."""
     typed_orders = level_orders(ordered)
     with Problems(path, advise=True) as problems:
-        source = Source(path, reading or ReadOptions())
+        source = Source(path, reading or SourceOptions())
         if not len(source.rows):
             raise InputError("there are no rows below the header")
         named = [target, *columns, *include, *exclude, *factors, *typed_orders, weights, strata]
@@ -104,7 +103,7 @@ def read_dataset(
         source=source,
         solar=reader.solar,
         target=target,
-        x=replace(x, schema=replace(x.schema, missing_codes=tuple(source.options.missing))),
+        x=replace(x, schema=replace(x.schema, missing_codes=tuple(source.missing))),
         y=y,
         weights=needed[weights].to_numpy(np.float64) if weights else None,
         strata=reader.response(needed[strata], "classification", as_typed=True) if strata else None,

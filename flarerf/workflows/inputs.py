@@ -15,12 +15,12 @@ from flarerf._util.problems import Problems
 from flarerf.errors import InputError
 from flarerf.forest.columns import codes_of_unsaved_levels, holds_words
 from flarerf.forest.predictors import Schema
-from flarerf.tables.cells import MISSING, ReadOptions
+from flarerf.tables.cells import MISSING
 from flarerf.workflows.labels import as_factor, match_levels
-from flarerf.workflows.source import Source, as_days
+from flarerf.workflows.source import Source, SourceOptions, as_days
 
 
-def open_for_model(path: Path, reading: ReadOptions, schema: Schema) -> Source:
+def open_for_model(path: Path, reading: SourceOptions, schema: Schema) -> Source:
     """A few rows may not show whether the first is a header, but the model's names do."""
     if reading.header is not None or not schema.named or path.is_fifo():
         return Source(path, reading)

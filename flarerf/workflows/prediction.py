@@ -14,16 +14,15 @@ from flarerf._util.text import counted, some
 from flarerf.errors import InputError
 from flarerf.forest.model import Forest
 from flarerf.forest.predictors import Schema
-from flarerf.tables.cells import ReadOptions
 from flarerf.workflows.arguments import level_orders
 from flarerf.workflows.inputs import open_for_model, read_inputs
-from flarerf.workflows.source import Source
+from flarerf.workflows.source import Source, SourceOptions
 
 
 def predict_table(
     forest: Forest,
     path: Path,
-    reading: ReadOptions,
+    reading: SourceOptions,
     *,
     keep: Sequence[str] | None = (),
     ordered: Sequence[str] = (),

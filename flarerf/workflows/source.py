@@ -1,17 +1,23 @@
 """The table file that a command reads: its columns by the names that users type, and its cells' places."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from flarerf._util.problems import Problems
 from flarerf._util.text import counted, some
 from flarerf.errors import InputError
 from flarerf.r.names import make_names
+from flarerf.tables.cells import ReadOptions, matches
 from flarerf.tables.reader import TableFile
 
 # A predictor's name carries one of these endings, so that a model tells `predict` how to read the column.
@@ -27,14 +33,35 @@ def as_days(dates: pd.Series) -> pd.Series:
     return (dates - pd.Timestamp(0)) / pd.Timedelta(days=1)
 
 
+def _spellings(code: str) -> str:
+    """A pattern for the cells that hold a code. A number such as -200 may be written as -200.0 too."""
+    if not re.fullmatch(r"-?\d+(\.\d*)?", code):
+        return f"(?-i:{re.escape(code)})"
+    whole, _, fraction = code.partition(".")
+    return f"{whole}[.,]{digits}0*" if (digits := fraction.rstrip("0")) else f"{whole}([.,]0*)?"
+
+
+@dataclass(frozen=True)
+class SourceOptions(ReadOptions):
+    missing: Sequence[str] = ()  # These stand for a missing value in any column, besides the usual words.
+
+
 class Source(TableFile):
+    def __init__(self, path: Path, options: SourceOptions) -> None:
+        super().__init__(path, options)
+        self.missing = options.missing
+        pattern = rf"\s*({'|'.join(map(_spellings, self.missing))})\s*"
+        for at, cells in enumerate(self._columns if self.missing else ()):
+            with suppress(pa.ArrowException):  # Parquet has types that cannot be text.
+                self._columns[at] = pc.if_else(matches(cells.cast(pa.string()), pattern), None, cells)
+
     def series(self, name: str, kind: str | None = None, unit: str = "") -> pd.Series:
         return self.convert(name, kind, unit).to_pandas().rename(name)
 
     def labels(self, name: str) -> pd.Series:
         """A column as typed, in which only an empty cell or a word from `--missing` is missing."""
         typed = self.series(name, "verbatim")
-        return typed.mask(typed.isin(self.options.missing))
+        return typed.mask(typed.isin(self.missing))
 
     def own_names(self, wanted: Iterable[str]) -> list[str]:
         """The table's spellings of these names. An entry may list several, separated by commas."""
@@ -77,7 +104,9 @@ class Source(TableFile):
         for name in floats.columns[np.isinf(floats.to_numpy(np.float64, na_value=np.nan)).any(axis=0)]:
             infinite = np.isinf(table[name])
             typed = self.convert(name, "verbatim")[infinite.idxmax()]
-            problems.add(f"{self.cell(name, infinite)} is infinite; to fill it, pass --missing={typed}")
+            problems.add(
+                f"{self.cell(name, infinite)} is infinite; to read it as missing, pass --missing={typed}"
+            )
 
     def skipped_rows(self) -> str | None:
         """A sentence on the empty rows that lie inside the table."""

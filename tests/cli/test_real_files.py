@@ -84,7 +84,10 @@ def test_an_empty_row_is_named_or_keeps_its_place(flarerf, plants):
 def test_the_model_remembers_the_codes_for_missing(flarerf, plants):
     plants.assign(width=plants["width"].mask(plants.index < 5, -200)).to_csv("plants.csv", index=False)
     assert json.loads(flarerf.succeeds(f"{FIT} --missing -200 --json"))["filled"] == {"width": 5}
-    assert list(predictions(flarerf, "height,width,soil\n0.9,-200,clay\n")["filled"]) == ["width"]
+    assert list(predictions(flarerf, "height,width,soil\n0.9,-200,clay\n0.9,-2000,clay\n")["filled"]) == [
+        "width",
+        "",
+    ]
 
 
 @pytest.mark.parametrize("labels", [["3.1", "3.10"], ["01", "02"], ["FALSE", "TRUE"], ["0.0", "1.0"]])

@@ -101,15 +101,10 @@ def test_the_encoding_is_found_from_one_word_anywhere(saved, encoding, rows_abov
 
 def test_options_say_what_a_file_cannot(saved):
     path = saved("1.200;-200,0;Москва\n7;2,5;none\n".encode("cp1251"))
-    table = read_table(path, decimal=",", missing=["-200", "none"], encoding="cp1251", header=False)
-    assert table.fillna({"V2": 0, "V3": "-"}).to_dict("list") == {
-        "V1": [1200, 7],
-        "V2": [0, 2.5],
-        "V3": ["Москва", "-"],
-    }
-    assert read_table(saved("x\n-2000\n-200.5\n-200.0\n"), missing=["-200"])["x"].count() == 2
+    table = read_table(path, decimal=",", encoding="cp1251", header=False)
+    assert table.to_dict("list") == {"V1": [1200, 7], "V2": [-200, 2.5], "V3": ["Москва", "none"]}
     assert list(read_table(saved("5,3\n1,2\n"), header=True)) == ["5", "3"]
-    with pytest.raises(InputError, match="not text in klingon"):
+    with pytest.raises(InputError, match="not klingon text"):
         read_table(path, encoding="klingon")
 
 
@@ -135,6 +130,8 @@ def test_compressed_files_are_unpacked_unless_they_hold_several(tmp_path):
         "high,small,no\nhigh,big,no\nlow,small,yes\n",
         "2011-02-15,M,x\n2011-02-16,C,y\n",
         " 0.006  18.0   2\n 0.027   0.0  17\n",
+        "18.0   307.0   4\n15.0    97.5   8\n",
+        "1.5\t2\t3\n4.5\t\t1\t2\n2.5\t8\t1\n",
         "0,1,2\n2,1,2\n0,0,1\n",
         "7,red,small\n",
     ],
@@ -167,6 +164,11 @@ def test_quoted_line_breaks_and_rs_escaped_quotes_are_text(saved):
 )
 def test_scales_and_mixed_codes_are_text(saved, cells):
     assert read_table(saved("code,x\n" + "".join(f"{cell},1\n" for cell in cells)))["code"].tolist() == cells
+
+
+def test_aligned_numbers_may_end_in_a_tab_and_a_name(saved):
+    table = read_table(saved('18.0   8   307.0\t"big old car"\n15.0   4    97.5\t"van"\n'))
+    assert table.iloc[0].tolist() == [18, 8, 307, "big old car"]
 
 
 def test_a_stray_word_far_down_is_found(saved):

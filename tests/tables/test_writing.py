@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from flarerf.errors import InputError
 from flarerf.tables import read_table, write_table
 
-SUFFIXES = [".csv", ".tsv", ".xlsx", ".parquet"]
+SUFFIXES = [".csv", ".tsv", ".xlsx", ".parquet", ".csv.gz", ".zip"]
 
 
 def plain(table):
