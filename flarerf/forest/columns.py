@@ -14,6 +14,7 @@ from flarerf.errors import InputError
 from flarerf.r.factors import CharacterDtype, as_factor
 
 MAX_LEVELS = 53
+_RARE_SHARE = 0.01
 _NUMERIC_KINDS = "biuf"
 _NUMERIC_CONTENTS = {"integer", "floating", "mixed-integer-float", "boolean", "decimal", "empty"}
 
@@ -145,7 +146,9 @@ def holds_words(column: pd.Series) -> bool:
     return bool(pd.to_numeric(column.dropna().astype(object), errors="coerce").isna().mean() >= 0.5)
 
 
-def codes_of_unsaved_levels(column: pd.Series, levels: int, exact: bool, what: str) -> NDArray[np.float64]:
+def codes_of_unsaved_levels(
+    column: pd.Series, levels: int, well_used: bool, what: str
+) -> NDArray[np.float64]:
     """R codes a text column by the sorted values of the rows at hand, and does not save them.
 
     Those are the training codes only if the rows hold every training level and no other.
@@ -154,7 +157,9 @@ def codes_of_unsaved_levels(column: pd.Series, levels: int, exact: bool, what: s
         column if _has_own_order(column) else column.map(r_label, na_action="ignore").astype(object)
     )
     found = len(labels.categories)
-    if not _has_own_order(column) and (found < levels or (exact and found > levels)):
+    # The trees may never have split off a rare last level, but a common one shows that the codes have moved.
+    shifted = well_used and np.mean(labels.codes >= levels) > _RARE_SHARE
+    if not _has_own_order(column) and (found < levels or shifted):
         advice = "add a row for each of the others" if found < levels else "remove the rows of new levels"
         raise InputError(
             f"R did not save the levels of the text column {column.name!r}, and would code it wrongly: the "

@@ -44,7 +44,7 @@ class Schema:
     missing_codes: tuple[str, ...] = ()  # what the training file wrote for a missing value, such as -200
     computed: dict[int, Expression] = field(default_factory=dict)  # a formula's terms, such as log(a)
     # In a forest from R: columns that may have been text, each with the number of levels that the trees
-    # tell apart, and whether that is surely all of them.
+    # tell apart, and whether they split on it often enough to have met every common level.
     unsaved_levels: dict[int, tuple[int, bool]] = field(default_factory=dict)
     # In caret's models, the columns are a model matrix of other variables.
     variables: "Schema | None" = None
@@ -68,8 +68,9 @@ class Schema:
             if position in self.computed:
                 kinds = dict.fromkeys(self.computed[position].names(), "either") | kinds
             elif factor := self.factors.get(position):
-                is_text = factor.levels.empty or factor.levels.inferred_type == "string"
-                kinds[name] = "text" if is_text else "either"
+                kinds[name] = (
+                    "text" if len(factor.levels) and factor.levels.inferred_type == "string" else "either"
+                )
             else:
                 kinds[name] = "either" if position in self.unsaved_levels else "numbers"
         return kinds

@@ -12,6 +12,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import flarerf as fr
+from flarerf.forest.columns import codes_of_unsaved_levels
 from flarerf.forest.io.opening import open_model
 
 FOLDER = Path(__file__).parents[1] / "recorded" / "r_models"
@@ -69,6 +70,13 @@ def test_rows_that_lack_an_unsaved_level_are_not_coded_wrongly(name):
         forest.predict(rows)
     site = pd.Categorical(rows["site"], ["east", "north", "South", "West end"], ordered=True)
     assert list(forest.predict(rows.assign(site=site))) == PREDICTIONS[name][rows.index].tolist()
+
+
+def test_a_new_level_that_moves_the_codes_is_refused_but_a_rare_last_one_is_not():
+    column = pd.Series(["north", "south"] * 99 + ["west"], name="site")
+    assert codes_of_unsaved_levels(column, 2, True, "x").tolist() == [1, 2] * 99 + [3]
+    with pytest.raises(fr.InputError, match="tell 2 levels apart, but x has 3"):
+        codes_of_unsaved_levels(column.replace("west", "east"), 2, True, "x")
 
 
 def test_a_workspace_with_the_training_table_supplies_the_levels():

@@ -27,8 +27,6 @@ _OTHER_FILES = {
     b"\x80\x05": "; it looks like a pickle",
 }
 
-FORECAST_MAGIC = b"\x89flarefc"
-
 
 @dataclass(frozen=True)
 class FileFormat:

@@ -19,7 +19,7 @@ from flarerf.r.formula_matrix import Coding, MatrixColumn
 from flarerf.r.formula_syntax import Expression, parse_expression
 
 _APPLIED_STEPS = {"center", "scale", "range", "remove", "ignore"}
-# With this many splits per level, the trees have all but surely split off the last level too.
+# With this many splits per level, the trees have all but surely split off the last level, unless it is rare.
 _SPLITS_TO_TELL_LEVELS = 100
 _SHARE_BETWEEN_CODES = 0.9
 

@@ -2,13 +2,11 @@
 
 import os
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
 from flarerf.forest.io.consistency import check_forest
-from flarerf.forest.io.container import FileFormat
-from flarerf.forest.io.records import load_record, save_record
+from flarerf.forest.io.records import load_record
 from flarerf.forest.model import FOREST_FILE, Forest
 
 
@@ -33,11 +31,3 @@ def with_sound_proximity(forest: Forest) -> Forest:
         shares = np.rint(test.proximity * forest.ntree**2) / forest.ntree
         np.fill_diagonal(shares, 1)
     return replace(forest, test=replace(test, proximity=shares))
-
-
-def save(model: Any, path: Any, magic: bytes) -> None:
-    save_record(model, path, FileFormat(magic, 1, "a model for flarerf forecast"))
-
-
-def load_checked(path: Any, kind: Any, magic: bytes, check: Any) -> Any:
-    return load_record(path, kind, FileFormat(magic, 1, "a model for flarerf forecast"), check)

@@ -67,8 +67,8 @@ def rf_impute(
 
 def _weighted_mean(proximity: NDArray[np.float64], known: NDArray[np.float64]) -> NDArray[np.float64]:
     # R leaves the product to its BLAS. This is its own, from options(matprod="internal").
-    totals = r_row_sums(proximity * known).astype(np.float64)
-    return totals / (_SMALLEST_DIVISOR + r_row_sums(proximity).astype(np.float64))
+    totals = r_row_sums(proximity * known)
+    return totals / (_SMALLEST_DIVISOR + r_row_sums(proximity))
 
 
 def _closest_level(proximity: NDArray[np.float64], known: NDArray[np.float64]) -> NDArray[np.float64]:

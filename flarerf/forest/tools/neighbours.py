@@ -34,7 +34,7 @@ def outlier(x: Any, cls: Any = None) -> NDArray[np.float64]:
     for code in np.unique(codes):
         rows = np.flatnonzero(codes == code)
         sums = [r_row_sums(proximity[rows[part]].take(rows, axis=1) ** 2) for part in _blocks(len(rows))]
-        closeness = np.concatenate(sums).astype(np.float64)
+        closeness = np.concatenate(sums)
         distance = len(proximity) / np.where(closeness == 0, 1, closeness)
         distance -= r_median(distance)
         with np.errstate(divide="ignore", invalid="ignore"):
