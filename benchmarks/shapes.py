@@ -81,45 +81,45 @@ def numbers(rows: int, columns: int, ntree: int) -> Shape:
     return _split(x, y, ntree, columns // 3)
 
 
-def coarsened(shape: Shape, *, factors: bool) -> Shape:
-    """Each column cut to eight values; with `factors`, every other one is then an unordered factor."""
+def rare_events(rows: int, columns: int, ntree: int) -> Shape:
+    """Two rows in a hundred are positive, by a noisy rule, so trees are deep and lopsided."""
+    random = np.random.default_rng(0)
+    x = random.normal(size=(rows + TEST_ROWS, columns))
+    risk = x[:, 0] + x[:, 1] * x[:, 2] + 0.5 * x[:, 3:8].sum(axis=1) + random.logistic(size=len(x))
+    return _split(x, pd.Categorical((risk > np.quantile(risk, 0.98)).astype(int)), ntree, math.isqrt(columns))
+
+
+def rounded(shape: Shape) -> Shape:
+    """As a table is often saved: x to two decimals, and y to one."""
+    return replace(shape, x=shape.x.round(2), y=shape.y.round(1))
+
+
+def with_factors(shape: Shape) -> Shape:
+    """Every other column becomes an unordered factor of eight levels."""
     whole = pd.concat([shape.x, shape.new_x], ignore_index=True)
-    whole = whole.apply(lambda column: pd.qcut(column, 8, labels=False)).astype(float)
-    for name in whole.columns[::2] if factors else []:
-        whole[name] = pd.Categorical.from_codes((whole[name].astype(int) * 3) % 8, list("abcdefgh"))
+    for name in whole.columns[::2]:
+        whole[name] = pd.Categorical.from_codes(pd.qcut(whole[name], 8, labels=False) * 3 % 8, list("abcdefgh"))
     return replace(shape, x=whole[: len(shape.x)], new_x=whole[len(shape.x) :].reset_index(drop=True))
-
-
-def digits() -> Shape:
-    x, y = datasets.load_digits(return_X_y=True)
-    x, y = pd.DataFrame(x).add_prefix("x"), pd.Categorical(y)
-    return Shape(x[:1400], y[:1400], x[1400:], y[1400:], 300, 8)
 
 
 PAPER: dict[str, Callable[[], Shape]] = {
     "Paper fold, exact weights": lambda: paper(EXACT_COUNTS),
     "Paper fold, inexact weights": paper,
 }
-FITS: dict[str, Callable[[], Shape]] = {
-    "20,000 x 20, 4 classes, 50 trees": lambda: classes(20_000, 20, 4, 50),
-    "200,000 x 30, 2 classes, 10 trees": lambda: weighted(classes(200_000, 30, 2, 10), exact=True),
-    "The same, with inexact weights": lambda: weighted(classes(200_000, 30, 2, 10), exact=False),
-    "500 x 5,000, 2 classes, 100 trees": lambda: classes(500, 5000, 2, 100),
-    "20,000 x 20, 20 classes, 20 trees": lambda: classes(20_000, 20, 20, 20),
-    "400 x 13, regression, 500 trees": lambda: numbers(400, 13, 500),
-    "20,000 x 20, regression, 20 trees": lambda: numbers(20_000, 20, 20),
+CLASSES: dict[str, Callable[[], Shape]] = {
+    "300,001 x 24, 2% positive": lambda: weighted(rare_events(300_001, 24, 6), exact=True),
+    "300,001 x 24, inexact weights": lambda: weighted(rare_events(300_001, 24, 6), exact=False),
+    "200,000 x 30, 2 classes": lambda: weighted(classes(200_000, 30, 2, 10), exact=True),
+    "200,000 x 30, inexact weights": lambda: weighted(classes(200_000, 30, 2, 10), exact=False),
+    "20,000 x 20, 4 classes": lambda: classes(20_000, 20, 4, 50),
+    "20,000 x 20, 20 classes": lambda: classes(20_000, 20, 20, 20),
+    "500 x 5,000, 2 classes": lambda: classes(500, 5000, 2, 100),
 }
-COARSE: dict[str, Callable[[], Shape]] = {
-    "Tied 20,000 x 20, 4 classes, 30 trees": lambda: coarsened(classes(20_000, 20, 4, 30), factors=False),
-    "Tied 20,000 x 20, regression, 20 trees": lambda: coarsened(numbers(20_000, 20, 20), factors=False),
-    "Factors 20,000 x 20, 4 classes, 20 trees": lambda: coarsened(classes(20_000, 20, 4, 20), factors=True),
-    "Factors 20,000 x 20, regression, 20 trees": lambda: coarsened(numbers(20_000, 20, 20), factors=True),
-}
-# Other proportions. The core was never profiled on the second and the third.
-MORE: dict[str, Callable[[], Shape]] = {
-    "Digits 1,400 x 64, 10 classes, 300 trees": digits,
-    "3,000 x 8, 3 classes, 200 trees": lambda: classes(3000, 8, 3, 200),
-    "5,000 x 300, 6 classes, 30 trees": lambda: classes(5000, 300, 6, 30),
-    "2,000 x 150, regression, 30 trees": lambda: numbers(2000, 150, 30),
-    "100,000 x 6, regression, 5 trees": lambda: numbers(100_000, 6, 5),
+NUMBERS: dict[str, Callable[[], Shape]] = {
+    "400 x 13, rounded": lambda: rounded(numbers(400, 13, 500)),
+    "50,000 x 15, rounded": lambda: rounded(numbers(50_000, 15, 10)),
+    "400 x 13, continuous": lambda: numbers(400, 13, 500),
+    "2,000 x 150, continuous": lambda: numbers(2000, 150, 30),
+    "20,000 x 20, continuous": lambda: numbers(20_000, 20, 20),
+    "100,000 x 6, continuous": lambda: numbers(100_000, 6, 5),
 }
