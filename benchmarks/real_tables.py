@@ -16,7 +16,9 @@ from flarerf.forest.options import default_mtry
 
 def _shape(table: pd.DataFrame, target: str, ntree: int, *, regression: bool = False) -> Shape:
     """The complete rows, of which a random fifth is held out. Text becomes factors."""
-    table = table.dropna().rename(columns=lambda name: "y" if name == target else f"x{list(table).index(name)}")
+    table = table.dropna().rename(
+        columns=lambda name: "y" if name == target else f"x{list(table).index(name)}"
+    )
     y = table.pop("y")
     y = y.to_numpy(float) if regression else pd.Categorical(y).remove_unused_categories()
     x = table.apply(lambda c: c.astype(float if c.dtype.kind in "biuf" else "category"))

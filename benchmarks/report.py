@@ -3,12 +3,11 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from matplotlib import rc_context
 from matplotlib.figure import Figure
 
 from benchmarks.peers import OURS, PEERS
 from benchmarks.timing import Result
-from flarerf.paper import drawing
+from flarerf.reporting.plots import INK, plot_style
 
 # How far flarerf's accuracy or R² may lie below the peers' median: about two standard errors of a difference.
 ACCURACY_SLACK = 0.03
@@ -45,13 +44,13 @@ def draw_chart(results: Sequence[Result], path: Path) -> None:
     results = [result for result in results if len(PEERS.keys() & result.costs.keys()) > 1]
     if not results:
         return
-    with rc_context(drawing.STYLE):
+    with plot_style():
         figure = Figure(figsize=(9, 1.2 + 0.26 * len(results)), layout="constrained")
         axes = figure.subplots()
         for peer, marker in zip(PEERS, "osD^vP", strict=True):
             ratios = [result.costs.get(peer, float("nan")) / result.costs[OURS] for result in results]
             axes.semilogx(ratios, range(len(results)), marker, label=peer, markersize=5)
-        axes.axvline(1, color=drawing.INK)
+        axes.axvline(1, color=INK)
         axes.set_yticks(range(len(results)), [result.work for result in results])
         axes.set(xlabel="Time on one core, with flarerf's as 1", ylim=(len(results) - 0.5, -0.5))
         axes.xaxis.set_major_formatter("{x:g}")

@@ -16,9 +16,10 @@ from benchmarks import peers, shapes
 from benchmarks.peers import OURS
 from benchmarks.timing import Result, race
 from flarerf.evaluation.runner import run_jobs
-from flarerf.paper.experiments import Study, run_job
+from flarerf.paper.experiments import run_job
 from flarerf.paper.protocol import Job, Protocol
 from flarerf.paper.samples import simulated_samples
+from flarerf.paper.study import Study
 
 COMMAND = [sys.executable, "-c", "from flarerf.cli import main; main()"]
 # Each prints its seconds and peak memory, from a process of its own.

@@ -98,7 +98,9 @@ def with_factors(shape: Shape) -> Shape:
     """Every other column becomes an unordered factor of eight levels."""
     whole = pd.concat([shape.x, shape.new_x], ignore_index=True)
     for name in whole.columns[::2]:
-        whole[name] = pd.Categorical.from_codes(pd.qcut(whole[name], 8, labels=False) * 3 % 8, list("abcdefgh"))
+        whole[name] = pd.Categorical.from_codes(
+            pd.qcut(whole[name], 8, labels=False) * 3 % 8, list("abcdefgh")
+        )
     return replace(shape, x=whole[: len(shape.x)], new_x=whole[len(shape.x) :].reset_index(drop=True))
 
 

@@ -1,34 +1,47 @@
-"""The compiled entry: whole forests, without the GIL.
+"""The compiled entry, which grows and traverses whole forests without the GIL. The stages are in `_core`.
 
-It trusts its arguments: `flarerf.forest` checks them, and passes C-contiguous arrays of the types that
-`_forest.pyi` gives. The stages are in `_core`.
+Every array passes through a typed memoryview, which checks its type, layout and size. What the arrays hold is
+trusted: `flarerf.forest` checks users' values, and `flarerf.forest.io` the trees that come from a file.
 """
-from cpython.ref cimport PyObject
 from libc.stdint cimport int32_t, int64_t, uint32_t
-from libc.string cimport memset
 
+from flarerf._core cimport bounds
+from flarerf._core.accumulators cimport Accumulators, add_answers, add_tree, make_accumulators
 from flarerf._core.bag cimport list_out_of_bag, reset_weights
-from flarerf._core.classify.buckets cimport MIN_BINNED_ROWS
-from flarerf._core.classify.entries cimport Classes
-from flarerf._core.classify.grow cimport Classifier, grow_classification_tree, make_classifier
-from flarerf._core.classify.screen cimport MAX_SUMMED_CLASSES
-from flarerf._core.contest cimport DOUBLE, choose_class
+from flarerf._core.classify.grow cimport ClassTreeBuilder, grow_class_tree, make_class_tree_builder
+from flarerf._core.column_sort cimport MAX_NETWORK_ROWS
 from flarerf._core.importance cimport Permuter, make_permuter, measure_drops
-from flarerf._core.ledger cimport Ledger, enter_answers, enter_tree, make_ballot, make_ledger
-from flarerf._core.memory cimport address_of, take
-from flarerf._core.predict cimport Outcomes, Router, Stored, make_router, route_rows
-from flarerf._core.proximity cimport Groups, count_partners, group_by_leaf
-from flarerf._core.regress.grow cimport Regressor, grow_regression_tree, make_regressor
-from flarerf._core.stream cimport (
-    Stream, draws_used, index_by_rejection, pick, read_state, set_seed, skip, uniform, write_state,
+from flarerf._core.memory cimport allocate, doubles_of, int32s_of, require_length
+from flarerf._core.profiler cimport (
+    IMPORTANCE, MEASURES, ROUTES, SIZE_BANDS, SORT, TALLY, Profiler, charge, make_profiler, note_work, start_clock,
 )
-from flarerf._core.table cimport Rows, Table, cell, index_column, make_table, rows_of
-from flarerf._core.tally cimport Ballot, scores_for
-from flarerf._core.tree cimport Node, Tree, make_tree
-from flarerf._core.vector cimport widest_path
-from flarerf._core.walk cimport find_leaves
-from flarerf._core.watch cimport IMPORTANCE, SORT, TALLY, Watch, lap, note_work, start_laps
-from flarerf._core.workshop cimport Workshop, make_workshop
+from flarerf._core.proximity cimport LeafGroups, count_partners, group_by_leaf
+from flarerf._core.ranking cimport Ranker, copy_row_major, make_ranker, rank_column
+from flarerf._core.regress.grow cimport RegressionTreeBuilder, grow_regression_tree, make_regression_tree_builder
+from flarerf._core.stream cimport (
+    STATE_WORDS, Stream, draws_used, index_by_rejection, pick, read_state, set_seed, skip, uniform, write_state,
+)
+from flarerf._core.table cimport MAX_LEVELS, Rows, Table, cell, make_table, rows_of
+from flarerf._core.tally cimport Cutoff, choose_class, make_cutoff
+from flarerf._core.traverse.blocked cimport MAX_BLOCKED_ROWS
+from flarerf._core.traverse.forest cimport Forest, Outputs, Traversal, make_traversal, traverse_forest
+from flarerf._core.traverse.per_row cimport find_leaves
+from flarerf._core.tree cimport Node, Tree, make_tree, nodes_of
+from flarerf._core.vector cimport DOUBLES, widest_path
+from flarerf._core.workspace cimport Workspace, make_workspace
+
+# These are the numbers that Python must agree on with the core. The names are in the order of the core's enums.
+LIMITS = {
+    "levels": MAX_LEVELS, "network_rows": MAX_NETWORK_ROWS, "blocked_rows": MAX_BLOCKED_ROWS,
+    "size_bands": SIZE_BANDS, "doubles": DOUBLES,
+}
+MEASURE_NAMES = ["sort", "bag", "search", "partition", "tally", "importance", "nodes", "candidates"]
+ROUTE_NAMES = [
+    "exact scan", "across columns", "histogram", "buckets", "sorted", "many classes", "wide counts", "presorted",
+    "factor", "close call", "per row", "blocked", "partitioned",
+]
+require_length(len(MEASURE_NAMES), MEASURES)
+require_length(len(ROUTE_NAMES), ROUTES)
 
 
 def runnable_paths():
@@ -36,249 +49,276 @@ def runnable_paths():
     return ["portable", "avx2", "avx512"][:widest_path() + 1]
 
 
-def seed_state(state, uint32_t seed):
+def error_bounds(double draws, double weight, double lightest, bint near_unit, double score, double largest_y):
+    """The values of `_core/bounds.pxd` for one node, so that tests can hold them against exact fractions."""
+    cdef double scale = bounds.gini_error_scale(draws, weight, near_unit)
+    return {
+        "gini_error_scale": scale,
+        "prefilter_threshold": bounds.prefilter_threshold(score),
+        "ceiling_margin": bounds.ceiling_margin(0, weight, lightest),
+        "regression_error": bounds.regression_error(draws, largest_y),
+    }
+
+
+cdef int load_stream(Stream* stream, const uint32_t[::1] state) except -1:
+    require_length(state.shape[0], STATE_WORDS + 1)
+    read_state(stream, &state[0])
+    return 0
+
+
+cdef int save_stream(Stream* stream, uint32_t[::1] state) except -1:
+    require_length(state.shape[0], STATE_WORDS + 1)
+    write_state(stream, &state[0])
+    return 0
+
+
+def seed_state(uint32_t[::1] state not None, uint32_t seed):
     cdef Stream stream
     set_seed(&stream, seed)
-    write_state(&stream, <uint32_t*>address_of(state))
+    save_stream(&stream, state)
 
 
-def fill_uniform(state, out):
+def fill_uniform(uint32_t[::1] state not None, double[::1] out not None):
     cdef Stream stream
-    cdef double* values = <double*>address_of(out)
     cdef Py_ssize_t i
-    read_state(&stream, <uint32_t*>address_of(state))
-    for i in range(len(out)):
-        values[i] = uniform(&stream)
-    write_state(&stream, <uint32_t*>address_of(state))
+    load_stream(&stream, state)
+    for i in range(out.shape[0]):
+        out[i] = uniform(&stream)
+    save_stream(&stream, state)
 
 
-def fill_sample(state, out, int64_t count, pool, bint rounding):
-    """R's sample(): from `pool` without replacement, or, if that is None, numbers below `count` with it."""
+def fill_sample(uint32_t[::1] state not None, int64_t[::1] out not None, int64_t count, int64_t[::1] pool, bint rounding):
+    """R's sample(): from `pool` without replacement or, if that is None, of numbers below `count` with it."""
     cdef Stream stream
-    cdef int64_t* values = <int64_t*>address_of(out)
-    cdef int64_t* remaining = <int64_t*>address_of(pool)
     cdef Py_ssize_t i, slot
-    read_state(&stream, <uint32_t*>address_of(state))
-    for i in range(len(out)):
-        values[i] = slot = pick(&stream, count) if rounding else index_by_rejection(&stream, count)
-        if remaining != NULL:
+    load_stream(&stream, state)
+    for i in range(out.shape[0]):
+        out[i] = slot = pick(&stream, count) if rounding else index_by_rejection(&stream, count)
+        if pool is not None:
             count -= 1
-            values[i] = remaining[slot]
-            remaining[slot] = remaining[count]
-    write_state(&stream, <uint32_t*>address_of(state))
+            out[i], pool[slot] = pool[slot], pool[count]
+    save_stream(&stream, state)
 
 
-cdef class Index:
-    """A plan's table and the keys of its columns. Once they are filled, growers share it and only read."""
+cdef class RankedTable:
+    """A plan's table and the ranks of its columns. Once they are filled, growers share it and only read."""
     cdef Table table
-    cdef object cells
     cdef list arena
 
     def __init__(self, plan):
-        self.cells = plan.x.copy() if plan.synthetic else plan.x
-        self.arena = [plan]
-        make_table(
-            &self.table, rows_of(self.cells, plan.levels), not plan.whole_weights, plan.class_count and plan.presorted,
-            0 < plan.class_count <= MAX_SUMMED_CLASSES and len(plan.x) >= MIN_BINNED_ROWS, self.arena,
-        )
+        cells = plan.x.copy() if plan.synthetic else plan.x
+        self.arena = [plan, cells]
+        make_table(&self.table, rows_of(cells, plan.levels), plan, self.arena)
 
 
-cdef class Book:
-    """Where a forest's trees are entered: a record, and the stream that settles tied votes."""
-    cdef Ledger ledger
+cdef class Accumulator:
+    """Where a forest's trees are added up: its output buffers, and the stream that settles tied votes."""
+    cdef Accumulators accumulators
     cdef Stream stream
     cdef list arena
 
-    def __init__(self, plan, record, state):
-        self.arena = [plan, record]
-        make_ledger(&self.ledger, record, plan, self.arena)
-        read_state(&self.stream, <uint32_t*>address_of(state))
+    def __init__(self, plan, buffers, const uint32_t[::1] state not None):
+        self.arena = [plan, buffers]
+        make_accumulators(&self.accumulators, buffers, plan, self.arena)
+        load_stream(&self.stream, state)
+        self.stream.old_version = plan.old_version
 
     @property
     def trees(self):
-        return self.ledger.trees
+        return self.accumulators.trees
 
-    def save_state(self, state):
-        write_state(&self.stream, <uint32_t*>address_of(state))
+    def save_state(self, uint32_t[::1] state not None):
+        save_stream(&self.stream, state)
 
 
 cdef class Grower:
-    """One thread's means of growing trees, with room for `batch` of them."""
-    cdef Workshop shop
-    cdef Classifier classifier
-    cdef Regressor regressor
+    """One thread's means of growing trees, with room for `batch_room` of them."""
+    cdef Workspace workspace
+    cdef Ranker ranker
+    cdef ClassTreeBuilder class_builder
+    cdef RegressionTreeBuilder regression_builder
     cdef Permuter permuter
     cdef Rows test
     cdef Tree* batch
-    cdef Py_ssize_t batch_size
+    cdef Py_ssize_t batch_room, batch_size
+    cdef int classes
     cdef bint synthetic
     cdef readonly int64_t draws
     cdef list arena
 
-    def __init__(self, plan, Index index, Py_ssize_t batch, pulse, profile):
+    def __init__(self, plan, RankedTable ranked not None, Py_ssize_t batch_room, on_check, counters):
         cdef Py_ssize_t i
-        self.arena = [plan, index, pulse, profile]
-        self.synthetic = plan.synthetic
+        self.arena = [plan, ranked, on_check, counters]
+        self.classes, self.synthetic, self.batch_room = plan.class_count, plan.synthetic, batch_room
         self.test = rows_of(plan.xtest, plan.levels)
-        make_workshop(&self.shop, &index.table, plan, self.arena)
-        self.shop.watch.pulse = <PyObject*>pulse
-        self.shop.watch.profile = <int64_t*>address_of(profile)
-        self.permuter.classes = plan.class_count
-        self.permuter.shuffles = plan.shuffles
-        if plan.class_count:
-            self.permuter.labels = <int32_t*>address_of(plan.y)
-            make_classifier(&self.classifier, &self.shop, Classes(
-                plan.class_count, self.permuter.labels, <double*>address_of(plan.class_weights), plan.whole_weights
-            ), self.arena)
+        make_workspace(&self.workspace, &ranked.table, plan, self.arena)
+        make_profiler(&self.workspace.profiler, on_check, counters)
+        make_ranker(&self.ranker, len(plan.x), &self.workspace.space, self.arena)
+        if self.classes:
+            make_class_tree_builder(&self.class_builder, &self.workspace, plan, self.arena)
         else:
-            self.permuter.y = <double*>address_of(plan.y)
-            make_regressor(&self.regressor, &self.shop, self.permuter.y, plan.presorted, self.arena)
-        make_permuter(&self.permuter, &self.shop, self.arena)
-        self.batch = <Tree*>take(self.arena, batch, sizeof(Tree))
-        for i in range(batch):
+            make_regression_tree_builder(&self.regression_builder, &self.workspace, plan, self.arena)
+        make_permuter(&self.permuter, &self.workspace, plan, self.arena)
+        self.batch = <Tree*>allocate(self.arena, batch_room, sizeof(Tree))
+        for i in range(batch_room):
             make_tree(&self.batch[i], plan, self.arena)
 
-    cdef int index(self, Py_ssize_t start, Py_ssize_t stop) except -1 nogil:
+    cdef int rank(self, Py_ssize_t start, Py_ssize_t stop) except -1 nogil:
         cdef Py_ssize_t column
-        if self.shop.random_cuts:  # they read the cells themselves
+        if self.workspace.random_splits:  # They read the cells themselves.
             return 0
         for column in range(start, stop):
-            index_column(self.shop.table, column, &self.shop.space)
-            note_work(&self.shop.watch, 8 * self.shop.table.rows.count)
-        lap(&self.shop.watch, SORT)
+            rank_column(&self.ranker, self.workspace.table, column)
+            note_work(&self.workspace.profiler, 8 * self.workspace.table.rows.count)
+        copy_row_major(self.workspace.table, start, stop)
+        charge(&self.workspace.profiler, SORT)
         return 0
 
     cdef int draw_synthetic_rows(self) except -1 nogil:
         """Refill the table's second half, each cell from a random real row."""
-        cdef const Rows* rows = &self.shop.table.rows
+        cdef const Rows* rows = &self.workspace.table.rows
+        cdef double* cells = <double*>rows.cells
         cdef Py_ssize_t row, column, real = rows.count // 2
         for row in range(real, rows.count):
             for column in range(rows.width):
-                (<double*>rows.cells)[row * rows.width + column] = cell(rows, pick(&self.shop.stream, real), column)
-        return self.index(0, rows.width)
+                cells[row * rows.width + column] = cell(rows, pick(&self.workspace.stream, real), column)
+        return self.rank(0, rows.width)
 
     cdef int grow(self, Tree* tree) except -1 nogil:
         """Grow a tree, and find the leaves of its out-of-bag rows and of the test set."""
-        cdef const Rows* rows = &self.shop.table.rows
+        cdef const Rows* rows = &self.workspace.table.rows
         if self.synthetic:
             self.draw_synthetic_rows()
-        if self.permuter.classes:
-            grow_classification_tree(&self.classifier, &self.shop, tree)
+        if self.classes:
+            grow_class_tree(&self.class_builder, &self.workspace, tree)
         else:
-            grow_regression_tree(&self.regressor, &self.shop, tree)
+            grow_regression_tree(&self.regression_builder, &self.workspace, tree)
         tree.out_of_bag_count = list_out_of_bag(tree.bag_counts, rows.count, tree.out_of_bag)
         find_leaves(rows, tree.nodes, tree.out_of_bag, tree.out_of_bag_count, tree.out_of_bag_leaves)
         find_leaves(&self.test, tree.nodes, NULL, self.test.count, tree.test_leaves)
-        return note_work(&self.shop.watch, (4 + self.permuter.classes) * (rows.count + self.test.count))
+        return note_work(&self.workspace.profiler, (4 + self.classes) * (rows.count + self.test.count))
 
     cdef int permute(self, Tree* tree) except -1 nogil:
-        lap(&self.shop.watch, TALLY)
+        charge(&self.workspace.profiler, TALLY)
         if self.permuter.shuffles:
-            measure_drops(&self.permuter, &self.shop, tree)
-            lap(&self.shop.watch, IMPORTANCE)
+            measure_drops(&self.permuter, &self.workspace, tree)
+            charge(&self.workspace.profiler, IMPORTANCE)
         return 0
 
     cdef void skip_lone_votes(self, const Tree* tree) noexcept nogil:
-        """Use the draws of a forest of this tree alone, where a vote for class k takes k + 1."""
+        """Use the draws that a forest of this tree alone would, where a vote for class k takes k + 1."""
         cdef Py_ssize_t i
         for i in range(self.test.count):
-            skip(&self.shop.stream, <int64_t>tree.test_leaves[i].value + 1)
+            skip(&self.workspace.stream, <int64_t>tree.test_leaves[i].value + 1)
         for i in range(tree.out_of_bag_count):
-            skip(&self.shop.stream, <int64_t>tree.out_of_bag_leaves[i].value + 1)
+            skip(&self.workspace.stream, <int64_t>tree.out_of_bag_leaves[i].value + 1)
 
-    def index_columns(self, Py_ssize_t start, Py_ssize_t stop):
+    def rank_columns(self, Py_ssize_t start, Py_ssize_t stop):
+        if not 0 <= start <= stop <= self.workspace.table.rows.width:
+            raise IndexError(f"the table has no columns {start} to {stop}")
         with nogil:
-            start_laps(&self.shop.watch)
-            self.index(start, stop)
+            start_clock(&self.workspace.profiler)
+            self.rank(start, stop)
 
-    def grow_forest(self, Book book, Py_ssize_t trees):
-        """R's way: every tree draws from the book's stream, after the tally of the one before."""
+    def grow_forest(self, Accumulator accumulator not None, Py_ssize_t trees):
+        """This is R's way: every tree draws from the one stream, after the tally of the tree before."""
+        cdef Stream* stream = &self.workspace.stream
         with nogil:
-            self.shop.stream = book.stream
-            start_laps(&self.shop.watch)
+            stream[0] = accumulator.stream
+            start_clock(&self.workspace.profiler)
             for _ in range(trees):
                 self.grow(self.batch)
-                enter_answers(&book.ledger, self.batch, &self.shop.stream)
+                add_answers(&accumulator.accumulators, self.batch, stream)
                 self.permute(self.batch)
-                enter_tree(&book.ledger, self.batch)
-                lap(&self.shop.watch, TALLY)
-            self.draws += draws_used(&self.shop.stream) - draws_used(&book.stream)
-            book.stream = self.shop.stream
+                add_tree(&accumulator.accumulators, self.batch)
+                charge(&self.workspace.profiler, TALLY)
+            self.draws += draws_used(stream) - draws_used(&accumulator.stream)
+            accumulator.stream = stream[0]
 
-    def grow_batch(self, seeds):
+    def grow_batch(self, const int64_t[::1] seeds not None):
         """Grow one tree per seed, each as R would after set.seed."""
-        cdef const int64_t* seed = <int64_t*>address_of(seeds)
         cdef Py_ssize_t i
-        self.batch_size = len(seeds)
+        if seeds.shape[0] > self.batch_room:
+            raise IndexError(f"there is room for only {self.batch_room} trees")
+        self.batch_size = seeds.shape[0]
         with nogil:
-            start_laps(&self.shop.watch)
             for i in range(self.batch_size):
-                set_seed(&self.shop.stream, seed[i])
-                self.draws -= draws_used(&self.shop.stream)
-                reset_weights(&self.shop.sampler)
+                set_seed(&self.workspace.stream, seeds[i])
+                reset_weights(&self.workspace.sampler)
                 self.grow(&self.batch[i])
-                if self.permuter.classes and self.permuter.shuffles:
+                if self.classes and self.permuter.shuffles:
                     self.skip_lone_votes(&self.batch[i])
                 self.permute(&self.batch[i])
-                self.draws += draws_used(&self.shop.stream)
 
-    def enter_batch(self, Book book):
+    def add_batch(self, Accumulator accumulator not None):
         cdef Py_ssize_t i
         with nogil:
-            start_laps(&self.shop.watch)
             for i in range(self.batch_size):
-                enter_answers(&book.ledger, &self.batch[i], &book.stream)
-                enter_tree(&book.ledger, &self.batch[i])
-            lap(&self.shop.watch, TALLY)
+                add_answers(&accumulator.accumulators, &self.batch[i], &accumulator.stream)
+                add_tree(&accumulator.accumulators, &self.batch[i])
 
 
-def walk_trees(nodes, starts, levels, cells, totals, leaves):
+def traverse_trees(const Node[::1] nodes not None, const int64_t[::1] starts not None, levels, cells, totals, leaves, counters):
     """Add each row's votes or answers to `totals`, or write its leaf in each tree to `leaves`."""
-    cdef Stored forest = Stored(<Node*>address_of(nodes), <int64_t*>address_of(starts), len(starts) - 1)
+    cdef Forest forest = Forest(nodes_of(nodes), &starts[0], starts.shape[0] - 1)
     cdef Rows rows = rows_of(cells, levels)
     cdef int classes = totals.shape[1] if totals is not None and totals.ndim == 2 else 0
-    cdef Outcomes out = Outcomes(<double*>address_of(totals), classes, <int32_t*>address_of(leaves))
-    cdef Watch watch
-    cdef Router router
-    memset(&watch, 0, sizeof(watch))
+    cdef Outputs out = Outputs(
+        doubles_of(totals, rows.count * max(classes, 1)), classes, int32s_of(leaves, rows.count * forest.trees)
+    )
+    cdef Profiler profiler
+    cdef Traversal traversal
+    if starts[forest.trees] > nodes.shape[0]:
+        raise IndexError("the last tree ends past the last node")
     arena = []
-    make_router(&router, forest, &rows, arena)
+    make_profiler(&profiler, None, counters)
+    make_traversal(&traversal, forest, &rows, &profiler, arena)
     with nogil:
-        route_rows(forest, &rows, &router, out, &watch)
+        traverse_forest(&traversal, forest, &rows, out, &profiler)
 
 
-def choose_classes(votes, double cast, cutoff, state, winners):
-    """Hold each row's contest in turn. As in R's predict(), `state` is read but not advanced."""
-    cdef const double* counts = <double*>address_of(votes)
-    cdef int32_t* chosen = <int32_t*>address_of(winners)
-    cdef Py_ssize_t row, rows = len(votes)
+def choose_classes(votes, cast, shares, state, winners):
+    choose_winners(votes, cast, shares, state.copy(), False, winners)
+
+
+def choose_winners(
+    const double[:, ::1] votes not None, double cast, shares, uint32_t[::1] state, bint old_version,
+    int32_t[::1] winners not None,
+):
+    """Run each row's argmax in turn, and advance `state`. If that is None, a tie goes to the first class."""
+    cdef Py_ssize_t row
     cdef Stream stream
-    cdef Ballot ballot
+    cdef Cutoff cutoff
+    cdef bint draws = state is not None
     arena = []
-    make_ballot(&ballot, cutoff, arena)
-    read_state(&stream, <uint32_t*>address_of(state))
+    make_cutoff(&cutoff, shares, arena)
+    require_length(votes.shape[1], cutoff.classes)
+    require_length(winners.shape[0], votes.shape[0])
+    if draws:
+        load_stream(&stream, state)
+    stream.old_version = old_version
     with nogil:
-        for row in range(rows):
-            chosen[row] = choose_class(
-                scores_for(&ballot, counts + row * ballot.classes, cast), ballot.classes, &stream, DOUBLE
-            )
+        for row in range(votes.shape[0]):
+            winners[row] = choose_class(&cutoff, &votes[row, 0], cast, &stream if draws else NULL)
+    if draws:
+        save_stream(&stream, state)
 
 
 def count_shared_leaves(leaves, partner_leaves, shared):
-    """`leaves` is rows by trees and `partner_leaves` trees by rows."""
-    cdef const int32_t* own = <int32_t*>address_of(leaves)
-    cdef const int32_t* partners = <int32_t*>address_of(partner_leaves)
-    cdef double* counts = <double*>address_of(shared)
+    """`leaves` is rows by trees, `partner_leaves` trees by partners, and `shared` rows by partners."""
     cdef Py_ssize_t row, rows = len(leaves)
-    cdef Groups groups
-    cdef Watch watch
-    memset(&watch, 0, sizeof(watch))
-    arena = []
+    cdef LeafGroups groups
+    cdef Profiler profiler
     groups.trees, groups.rows = partner_leaves.shape
+    cdef const int32_t* own = int32s_of(leaves, rows * groups.trees)
+    cdef const int32_t* partners = int32s_of(partner_leaves, groups.trees * groups.rows)
+    cdef double* counts = doubles_of(shared, rows * groups.rows)
+    arena = []
+    make_profiler(&profiler, None, None)
     groups.slots = max(leaves.max(initial=0), partner_leaves.max(initial=0)) + 3
-    groups.starts = <int32_t*>take(arena, groups.trees * groups.slots, sizeof(int32_t))
-    groups.members = <int32_t*>take(arena, groups.trees * groups.rows, sizeof(int32_t))
+    groups.starts = <int32_t*>allocate(arena, groups.trees * groups.slots, sizeof(int32_t))
+    groups.members = <int32_t*>allocate(arena, groups.trees * groups.rows, sizeof(int32_t))
     with nogil:
         group_by_leaf(&groups, partners)
         for row in range(rows):
-            count_partners(&groups, own + row * groups.trees, counts + row * groups.rows, &watch)
+            count_partners(&groups, own + row * groups.trees, counts + row * groups.rows, &profiler)

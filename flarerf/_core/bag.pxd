@@ -2,32 +2,33 @@
 from libc.stdint cimport int32_t, int64_t
 from libc.string cimport memcpy, memset
 
-from flarerf._core.memory cimport address_of, take
+from flarerf._core.memory cimport allocate, doubles_of, int32s_of, int64s_of
+from flarerf._core.profiler cimport Profiler, note_work
 from flarerf._core.stream cimport Stream, pick, uniform
 from flarerf._core.vector cimport (
     LANES, compress, count_lanes, lane_numbers, lanes_above, load, low_bits, splat, vectors_for, word,
 )
-from flarerf._core.watch cimport Watch, note_work
 
 # Without strata there is one stratum, which holds every row.
 cdef struct Sampler:
     Py_ssize_t row_count
     Py_ssize_t strata
-    const int32_t* members       # rows, stratum after stratum
-    const int64_t* starts        # where each stratum begins in `members`, and where the last ends
-    const int64_t* sizes         # draws per stratum
+    const int32_t* members       # The rows, stratum after stratum.
+    const int64_t* starts        # Where each stratum begins in `members`, and where the last ends.
+    const int64_t* sizes         # The draws from each stratum.
     bint replace
     bint stratified
-    const double* given_weights  # per member, or NULL
-    double* weights              # the same, as R's repeated rescaling of strata leaves them
-    double* shares
-    word* pool
-    word* drawn                  # the bag in draw order, repeats included
+    const double* given_weights  # Each member's case weight, or NULL if there are none.
+    double* weights              # The same, as R's repeated rescaling of the strata leaves them.
+    double* shares               # Scratch space for a weighted bag.
+    word* pool                   # Scratch space for a bag without replacement.
+    word* drawn                  # The bag in the order of its draws, repeats included.
     Py_ssize_t drawn_count
 
+# The columns that a node has not drawn yet.
 cdef struct ColumnPool:
-    int32_t* columns  # 0 .. count-1 between nodes
-    int32_t* slots    # the slots that this node has disturbed
+    int32_t* columns  # Between nodes, these are 0 to count - 1 in order.
+    int32_t* slots    # The slots that this node has changed, which `refill` restores.
     int count
     int taken
 
@@ -35,17 +36,17 @@ cdef struct ColumnPool:
 cdef inline int make_sampler(Sampler* sampler, object plan, list arena) except -1:
     sampler.row_count = len(plan.x)
     sampler.strata = len(plan.bag_sizes)
-    sampler.members = <int32_t*>address_of(plan.stratum_rows)
-    sampler.starts = <int64_t*>address_of(plan.stratum_starts)
-    sampler.sizes = <int64_t*>address_of(plan.bag_sizes)
+    sampler.members = int32s_of(plan.stratum_rows, sampler.row_count)
+    sampler.starts = int64s_of(plan.stratum_starts, sampler.strata + 1)
+    sampler.sizes = int64s_of(plan.bag_sizes, sampler.strata)
     sampler.replace = plan.replace
     sampler.stratified = plan.stratified
-    sampler.given_weights = <double*>address_of(plan.case_weights)
-    sampler.weights = <double*>take(arena, sampler.row_count, sizeof(double))
-    sampler.shares = <double*>take(arena, sampler.row_count, sizeof(double))
-    sampler.pool = <word*>take(arena, sampler.row_count, sizeof(word))
+    sampler.given_weights = doubles_of(plan.case_weights, sampler.row_count)
+    sampler.weights = <double*>allocate(arena, sampler.row_count, sizeof(double))
+    sampler.shares = <double*>allocate(arena, sampler.row_count, sizeof(double))
+    sampler.pool = <word*>allocate(arena, sampler.row_count, sizeof(word))
     sampler.drawn_count = plan.bag_sizes.sum()
-    sampler.drawn = <word*>take(arena, sampler.drawn_count, sizeof(word))
+    sampler.drawn = <word*>allocate(arena, sampler.drawn_count, sizeof(word))
     reset_weights(sampler)
     return 0
 
@@ -90,10 +91,10 @@ cdef inline void draw_weighted(
         slots[i] = slot
 
 
-cdef inline int draw_weighted_once_each(
-    double* shares, Py_ssize_t count, word* slots, Py_ssize_t size, Stream* stream, Watch* watch
+cdef inline int draw_weighted_without_replacement(
+    double* shares, Py_ssize_t count, word* slots, Py_ssize_t size, Stream* stream, Profiler* profiler
 ) except -1 nogil:
-    """R rescales every share after each draw, and its rounding decides later draws: hence count x size."""
+    """R rescales every share after each draw, and its rounding decides later draws: so this is quadratic."""
     cdef Py_ssize_t i, j, slot
     cdef double total, u, rest
     for i in range(size):
@@ -108,11 +109,11 @@ cdef inline int draw_weighted_once_each(
         shares[slot] = 0
         for j in range(count):
             shares[j] /= rest
-        note_work(watch, count)
+        note_work(profiler, count)
     return 0
 
 
-cdef inline int draw_bag(Sampler* sampler, int32_t* counts, Stream* stream, Watch* watch) except -1 nogil:
+cdef inline int draw_bag(Sampler* sampler, int32_t* counts, Stream* stream, Profiler* profiler) except -1 nogil:
     """Fill `sampler.drawn`, and `counts` with the times each row was drawn."""
     cdef word* drawn = sampler.drawn
     cdef Py_ssize_t stratum, i, start, count, size
@@ -137,17 +138,18 @@ cdef inline int draw_bag(Sampler* sampler, int32_t* counts, Stream* stream, Watc
                 draw_weighted(weights, sampler.shares, count, drawn, size, stream)
             else:
                 memcpy(sampler.shares, weights, count * sizeof(double))
-                draw_weighted_once_each(sampler.shares, count, drawn, size, stream, watch)
+                draw_weighted_without_replacement(sampler.shares, count, drawn, size, stream, profiler)
         if sampler.stratified:
             for i in range(size):
                 drawn[i] = sampler.members[start + drawn[i]]
         for i in range(size):
             counts[drawn[i]] += 1
         drawn += size
-    return note_work(watch, sampler.row_count + sampler.drawn_count)
+    return note_work(profiler, sampler.row_count + sampler.drawn_count)
 
 
 cdef inline Py_ssize_t list_out_of_bag(const int32_t* counts, Py_ssize_t rows, word* out_of_bag) noexcept nogil:
+    """Returns how many there are. Both arrays need a vector of room past their end."""
     cdef Py_ssize_t i, count = 0
     cdef unsigned int lanes
     for i in range(vectors_for(rows)):
@@ -159,8 +161,8 @@ cdef inline Py_ssize_t list_out_of_bag(const int32_t* counts, Py_ssize_t rows, w
 
 cdef inline int make_column_pool(ColumnPool* pool, int count, list arena) except -1:
     cdef int c
-    pool.columns = <int32_t*>take(arena, count, sizeof(int32_t))
-    pool.slots = <int32_t*>take(arena, count, sizeof(int32_t))
+    pool.columns = <int32_t*>allocate(arena, count, sizeof(int32_t))
+    pool.slots = <int32_t*>allocate(arena, count, sizeof(int32_t))
     pool.count = count
     pool.taken = 0
     for c in range(count):

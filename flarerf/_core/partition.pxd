@@ -1,121 +1,91 @@
-"""Dealing a list of words into two, in order.
+"""Stable partition of a list of words into two lists, a vector at a time.
 
-Either output may be NULL, for words that are not wanted, and may be written a vector past its end.
+An output may be written up to a vector past its end.
 """
-from libc.stdint cimport uint16_t
+from libc.stdint cimport uint16_t, uint64_t
 
+from flarerf._core.table cimport Column, gather_ranks
 from flarerf._core.vector cimport (
-    LANES, compress, count_lanes, gather, lanes_above, lanes_in_set, load, low_bits, specialised, splat, store,
-    vectors_for, vint, word,
+    LANES, all_if_equal, all_if_less, compress, count_lanes, lanes_above, lanes_before, load, low_bits, minimum,
+    minimum_of_lanes, splat, store, vectors_for, vint, word,
 )
 
-ctypedef uint16_t Lanes  # one bit per lane of a vector
+ctypedef uint16_t Lanes  # It holds one bit for each lane of a vector.
 
 cdef enum:
-    SMALL_SET = 512  # a set of this many numbers fits vector registers
-    SMALL_SET_WORDS = 16
-
-# Which words go inside: those marked, or those in a small set.
-cdef struct Choice:
-    const Lanes* marks
-    const word* members
-    int shift
+    SET_WORDS = 16  # This many words hold the largest set that `lanes_in_set` takes.
 
 
-cdef inline void toggle(word* members, word number) noexcept nogil:
-    members[number // 32] ^= 1u << (number % 32)
+cdef inline vint in_level_set(vint codes, uint64_t levels) noexcept nogil:
+    """All bits are set in the lanes whose code, from 0, is one of the bits of `levels`."""
+    cdef vint in_low = all_if_equal(codes & 32u, splat(0))
+    cdef vint half = (splat(<word>levels) & in_low) | (splat(levels >> 32) & ~in_low)
+    return splat(0) - ((half >> (codes & 31u)) & 1u)
 
 
-cdef inline specialised deal(
-    const word* words, Py_ssize_t count, Choice choice, int set_size, word* inside, word* outside, bint keep_inside,
-    bint keep_outside,
+cdef inline word mark_left_rows(
+    const Column* column, const word* rows, Py_ssize_t size, word low, uint64_t levels, word* goes_left
 ) noexcept nogil:
-    cdef word members[SMALL_SET_WORDS]  # a copy that the stores below cannot touch
+    """Flag the rows whose rank is at most `low` or, in a factor, is one of the `levels`.
+
+    For a numeric column, this returns the lowest rank that goes right.
+    """
+    cdef bint factor = column.levels
+    cdef vint ranks, inside, left, high = splat(0xffffffffu)
+    cdef Py_ssize_t i
+    gather_ranks(column, rows, size, goes_left)
+    for i in range(vectors_for(size)):
+        ranks, inside = load(goes_left + i * LANES), lanes_before(size - i * LANES)
+        left = in_level_set(ranks, levels) if factor else all_if_less(ranks, splat(low + 1))
+        high = minimum(high, ranks | left | ~inside)
+        store(goes_left + i * LANES, left & inside)
+    return minimum_of_lanes(high)
+
+
+cdef inline Py_ssize_t count_flags(const word* flags, Py_ssize_t size) noexcept nogil:
+    cdef Py_ssize_t i, count = 0
+    for i in range(vectors_for(size)):
+        count += count_lanes(lanes_above(splat(0), load(flags + i * LANES)))
+    return count
+
+
+cdef inline void partition(
+    const word* words, const word* goes_left, Py_ssize_t count, word* left, word* right
+) noexcept nogil:
+    """`goes_left` has all bits set for the words that do, and none for the others."""
     cdef Py_ssize_t i
     cdef unsigned int lanes
     cdef vint v
-    cdef word item, number, member
-    if set_size:
-        for i in range(SMALL_SET_WORDS // LANES):
-            store(members + i * LANES, load(choice.members + i * LANES))
-    if set_size and LANES == 4:  # without a vector compress, one word at a time is quicker
-        for i in range(count):
-            item = words[i]
-            number = (item >> choice.shift) % SMALL_SET
-            member = (members[number // 32] >> (number % 32)) & 1
-            if keep_inside:
-                inside[0] = item
-                inside += member
-            if keep_outside:
-                outside[0] = item
-                outside += 1 - member
-        return
     for i in range(vectors_for(count)):
         v = load(words + i * LANES)
-        lanes = lanes_in_set(v >> choice.shift, members, set_size) if set_size else choice.marks[i]
-        if keep_inside:
-            compress(inside, v, lanes)
-            inside += count_lanes(lanes)
-        if keep_outside:
-            compress(outside, v, lanes ^ low_bits(LANES))
-            outside += LANES - count_lanes(lanes)
+        lanes = lanes_above(splat(0), load(goes_left + i * LANES))
+        compress(left, v, lanes)
+        compress(right, v, lanes ^ low_bits(LANES))
+        left += count_lanes(lanes)
+        right += LANES - count_lanes(lanes)
 
 
-cdef inline specialised deal_wanted(
-    const word* words, Py_ssize_t count, Choice choice, int set_size, word* inside, word* outside
+cdef inline void partition_by_lanes(
+    const word* words, const Lanes* goes_left, Py_ssize_t count, word* left, word* right
 ) noexcept nogil:
-    if outside == NULL:
-        deal(words, count, choice, set_size, inside, outside, True, False)
-    elif inside == NULL:
-        deal(words, count, choice, set_size, inside, outside, False, True)
-    else:
-        deal(words, count, choice, set_size, inside, outside, True, True)
-
-
-cdef inline void keep_chosen(
-    const word* words, const Lanes* chosen, Py_ssize_t count, word* inside, word* outside
-) noexcept nogil:
-    deal_wanted(words, count, Choice(chosen, NULL, 0), 0, inside, outside)
-
-
-cdef inline void keep_members(
-    const word* words, Py_ssize_t count, int shift, const word* members, Py_ssize_t size, Lanes* room, word* inside,
-    word* outside,
-) noexcept nogil:
-    """Inside go the words whose number, from `shift` up, is in a set of bits below `size`.
-
-    Up to SMALL_SET, higher bits are ignored and `room` is not needed. Beyond it, even the words just past
-    `count` must be numbers below `size`.
-    """
+    """The same, from one bit per word."""
     cdef Py_ssize_t i
-    cdef vint numbers
-    if size <= SMALL_SET // 2:
-        deal_wanted(words, count, Choice(NULL, members, shift), SMALL_SET // 2, inside, outside)
-    elif size <= SMALL_SET:
-        deal_wanted(words, count, Choice(NULL, members, shift), SMALL_SET, inside, outside)
-    else:
-        # A sweep of its own, since gathers stall behind stores whose addresses wait on the gather before.
-        for i in range(vectors_for(count)):
-            numbers = load(words + i * LANES) >> shift
-            room[i] = lanes_above(splat(0), gather(members, numbers >> 5) << (~numbers & 31u))
-        keep_chosen(words, room, count, inside, outside)
+    cdef vint v
+    cdef unsigned int lanes
+    for i in range(vectors_for(count)):
+        v, lanes = load(words + i * LANES), goes_left[i]
+        compress(left, v, lanes)
+        compress(right, v, lanes ^ low_bits(LANES))
+        left += count_lanes(lanes)
+        right += LANES - count_lanes(lanes)
 
 
 cdef inline Py_ssize_t keep_flagged(const word* words, const word* flags, Py_ssize_t count, word* kept) noexcept nogil:
-    """Returns how many were kept. The flags must be zero from `count` to the end of its vector."""
+    """Keep the words whose flag has all bits set, and count them. Flags must be 0 to the end of their vector."""
     cdef Py_ssize_t i, total = 0
     cdef unsigned int lanes
     for i in range(vectors_for(count)):
-        lanes = lanes_above(load(flags + i * LANES), splat(0))
+        lanes = lanes_above(splat(0), load(flags + i * LANES))
         compress(kept + total, load(words + i * LANES), lanes)
         total += count_lanes(lanes)
-    return total
-
-
-cdef inline Py_ssize_t count_chosen(Lanes* chosen, Py_ssize_t count) noexcept nogil:
-    """Also unmarks whatever lies past `count`."""
-    cdef Py_ssize_t i, last = vectors_for(count) - 1, total = 0
-    chosen[last] &= low_bits(count - last * LANES)
-    for i in range(last + 1):
-        total += count_lanes(chosen[i])
     return total

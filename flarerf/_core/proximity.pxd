@@ -1,18 +1,18 @@
 """Counting, for pairs of rows, the trees in which they share a leaf."""
 from libc.stdint cimport int32_t, int64_t
 
-from flarerf._core.watch cimport Watch, note_work
+from flarerf._core.profiler cimport Profiler, note_work
 
 # For every tree, its rows grouped by leaf. A negative leaf leaves the row out of that tree.
-cdef struct Groups:
+cdef struct LeafGroups:
     Py_ssize_t trees
     Py_ssize_t rows
-    Py_ssize_t slots   # per tree: the highest leaf number, plus 3
-    int32_t* starts    # trees x slots, zeroed: where each leaf's rows begin among the tree's members
-    int32_t* members   # trees x rows
+    Py_ssize_t slots   # Each tree has this many starts: its highest leaf number, plus 3.
+    int32_t* starts    # Per tree and leaf, where its rows begin among the tree's members. They must start zeroed.
+    int32_t* members   # Per tree, its rows.
 
 
-cdef inline void group_by_leaf(Groups* groups, const int32_t* leaves_by_tree) noexcept nogil:
+cdef inline void group_by_leaf(LeafGroups* groups, const int32_t* leaves_by_tree) noexcept nogil:
     cdef Py_ssize_t tree, i
     cdef const int32_t* leaves
     cdef int32_t* starts
@@ -30,7 +30,7 @@ cdef inline void group_by_leaf(Groups* groups, const int32_t* leaves_by_tree) no
 
 
 cdef inline int count_partners(
-    const Groups* groups, const int32_t* leaves, double* shared, Watch* watch
+    const LeafGroups* groups, const int32_t* leaves, double* shared, Profiler* profiler
 ) except -1 nogil:
     """Fill one row of the result, which stays in the cache while all trees add to it."""
     cdef Py_ssize_t tree, i
@@ -44,4 +44,4 @@ cdef inline int count_partners(
             for i in range(bounds[0], bounds[1]):
                 shared[members[i]] += 1
             pairs += bounds[1] - bounds[0]
-    return note_work(watch, pairs + 4 * groups.trees)
+    return note_work(profiler, pairs + 4 * groups.trees)

@@ -1,133 +1,114 @@
-"""R's index quicksort (Singleton's Algorithm 347 with Peto's pivot), for when the order of ties matters.
+"""The order that R's index quicksort gives (Singleton's Algorithm 347 with Peto's pivot).
 
-The sort is not stable, and the order in which it leaves equal values changes the rounding of later sums.
-It only ever compares, so whole-number ranks serve in place of the values.
+That sort is not stable, and the order in which it leaves equal values changes the rounding of later sums. It
+only ever compares, so ranks serve in place of values. This makes the same swaps in the same partitions. R then
+finishes each short range with a stable insertion sort, and here one stable sort of the whole does all of those.
 """
-from libc.stdint cimport uint64_t
-
-from flarerf._core.vector cimport lowest_bit, word
+from flarerf._core.sort cimport SortSpace, order_slots
+from flarerf._core.vector cimport (
+    DOUBLES, LANES, add_where, compress, count_lanes, double_vectors_for, lane_numbers, lanes_above, load,
+    load_doubles, low_bits, splat, splat_double, store, store_doubles, vdouble, vectors_for, vint, where_above, word,
+)
 
 cdef enum:
-    SHORTEST_BLOCK = 8
+    SHORTEST_PARTITIONED = 12  # A shorter range is partitioned only if it begins at the first slot.
+    MAX_RANKED = 64
 
-ctypedef uint64_t Pair  # a key in the upper half, its slot in the lower
-
-
-cdef inline Pair pair_of(word key, word slot) noexcept nogil:
-    return (<Pair>key << 32) | slot
-
-
-cdef inline word key_in(Pair pair) noexcept nogil:
-    return pair >> 32
+cdef struct Range:
+    Py_ssize_t low
+    Py_ssize_t high  # The range includes it.
 
 
-cdef inline bint put_in_order(Pair* low, Pair* high) noexcept nogil:
-    cdef Pair a = low[0], b = high[0]
-    cdef bint swapped = key_in(a) > key_in(b)
-    low[0] = b if swapped else a
-    high[0] = a if swapped else b
-    return swapped
+cdef inline void put_in_order(word* keys, word* slots, word* other_keys, word* other_slots) noexcept nogil:
+    cdef word swapped = 0u - <word>(keys[0] > other_keys[0])
+    cdef word key_change = (keys[0] ^ other_keys[0]) & swapped, slot_change = (slots[0] ^ other_slots[0]) & swapped
+    keys[0] ^= key_change
+    other_keys[0] ^= key_change
+    slots[0] ^= slot_change
+    other_slots[0] ^= slot_change
 
 
-cdef inline void insertion_sort(Pair* pairs, Py_ssize_t low, Py_ssize_t high) noexcept nogil:
-    cdef Py_ssize_t i, hole
-    cdef Pair moved
-    for i in range(low + 1, high + 1):
-        moved = pairs[i]
-        hole = i
-        while hole > low and key_in(pairs[hole - 1]) > key_in(moved):
-            pairs[hole] = pairs[hole - 1]
-            hole -= 1
-        pairs[hole] = moved
+cdef inline Range partition_range(SortSpace* space, Range whole, double fraction) noexcept nogil:
+    """Returns where the right part begins as `low`, and where the left part ends as `high`.
+
+    R scans up to a key that is at least the pivot and down to one that is at most the pivot, and swaps the two,
+    until the scans cross. Here both kinds of stops are listed first, a vector at a time, and then paired off.
+    """
+    cdef word* keys = space.keys
+    cdef word* slots = space.slots
+    cdef Py_ssize_t i, low = whole.low, high = whole.high, middle = low + <Py_ssize_t>((high - low) * fraction)
+    put_in_order(keys + low, slots + low, keys + middle, slots + middle)
+    put_in_order(keys + middle, slots + middle, keys + high, slots + high)
+    put_in_order(keys + low, slots + low, keys + middle, slots + middle)
+    cdef word* up_stops = space.spare
+    cdef word* down_stops = space.ordered + 1
+    cdef vint own, places, pivot = splat(keys[middle])
+    cdef unsigned int inside, lanes
+    space.ordered[0] = low
+    for i in range(vectors_for(high - low - 1)):
+        own = load(keys + low + 1 + i * LANES)
+        places = lane_numbers() + <word>(low + 1 + i * LANES)
+        inside = low_bits(min(high - low - 1 - i * LANES, <Py_ssize_t>LANES))
+        lanes = inside & ~lanes_above(pivot, own)
+        compress(up_stops, places, lanes)
+        up_stops += count_lanes(lanes)
+        lanes = inside & ~lanes_above(own, pivot)
+        compress(down_stops, places, lanes)
+        down_stops += count_lanes(lanes)
+    up_stops[0] = high
+    up_stops, down_stops = space.spare, down_stops - 1
+    cdef Py_ssize_t up = up_stops[0], down = down_stops[0], next_up, next_down
+    while up <= down:
+        up_stops, down_stops = up_stops + 1, down_stops - 1
+        next_up, next_down = up_stops[0], down_stops[0]
+        keys[up], keys[down], slots[up], slots[down] = keys[down], keys[up], slots[down], slots[up]
+        low, high, up, down = up, down, next_up, next_down
+    # A scan also stops at the last pair that was swapped, though never without moving.
+    return Range(min(up, max(high, low + 1)), max(down, min(low, high - 1)))
 
 
-cdef inline void swap_blocks(Pair* pairs, word pivot, Py_ssize_t* up, Py_ssize_t* down) noexcept nogil:
-    """Make the swaps that the two scans of a partition would make next, but find them without branches."""
-    cdef Py_ssize_t i, j, span = min((down[0] - up[0] - 1) // 2, 63)
-    cdef Pair* low = pairs + up[0] + 1
-    cdef Pair* high = pairs + down[0] - 1
-    cdef uint64_t low_stops = 0, high_stops = 0
-    for i in range(span - 1, -1, -1):
-        low_stops = 2 * low_stops + (key_in(low[i]) >= pivot)
-        high_stops = 2 * high_stops + (key_in(high[-i]) <= pivot)
-    while low_stops and high_stops:
-        i, j = lowest_bit(low_stops), -lowest_bit(high_stops)
-        low[i], high[j] = high[j], low[i]
-        low_stops &= low_stops - 1
-        high_stops &= high_stops - 1
-    up[0] += lowest_bit(low_stops | <uint64_t>1 << span)
-    down[0] -= lowest_bit(high_stops | <uint64_t>1 << span)
+cdef inline void r_order(SortSpace* space, Py_ssize_t count, int key_bits, Py_ssize_t needed) noexcept nogil:
+    """Fill `space.ordered` with the slots of `space.keys` in R's order, at least for the first `needed`.
 
-
-cdef inline void split_range(
-    Pair* pairs, Py_ssize_t low, Py_ssize_t high, double fraction, Py_ssize_t* ends
-) noexcept nogil:
-    """Partition [low, high] into [low, ends[0]] and [ends[1], high]."""
-    cdef Py_ssize_t middle = low + <Py_ssize_t>((high - low) * fraction), up = low, down = high
-    put_in_order(pairs + low, pairs + middle)
-    put_in_order(pairs + middle, pairs + high)
-    put_in_order(pairs + low, pairs + middle)
-    cdef word pivot = key_in(pairs[middle])
-    while down - up > 2 * SHORTEST_BLOCK:
-        swap_blocks(pairs, pivot, &up, &down)
-    while True:
-        down -= 1
-        while key_in(pairs[down]) > pivot:
-            down -= 1
-        up += 1
-        while key_in(pairs[up]) < pivot:
-            up += 1
-        if up > down:
-            break
-        pairs[up], pairs[down] = pairs[down], pairs[up]
-    ends[0] = down
-    ends[1] = up
-
-
-cdef inline void r_quicksort(Pair* pairs, Py_ssize_t count) noexcept nogil:
-    cdef Py_ssize_t waiting[64][2]  # the longer half waits, so this is never outgrown
-    cdef Py_ssize_t ends[2]
-    cdef Py_ssize_t low = 0, high = count - 1
+    The keys must be below 2^31, and are spoiled.
+    """
+    cdef Range waiting[64]  # The longer part waits, so this is never outgrown.
+    cdef Range parts, left, right, current = Range(0, count - 1)
     cdef double fraction = 0.375
-    cdef int depth = 0
-    cdef bint fresh = True
-    while True:
-        if high - low >= 11 or (fresh and high > low):
-            if fresh:
-                fraction += 0.0390625 if fraction < 0.5898437 else -0.21875
-            split_range(pairs, low, high, fraction, ends)
-            if ends[0] - low <= high - ends[1]:
-                waiting[depth][0], waiting[depth][1] = ends[1], high
-                high = ends[0]
-            else:
-                waiting[depth][0], waiting[depth][1] = low, ends[0]
-                low = ends[1]
-            depth += 1
-        else:
-            insertion_sort(pairs, low, high)
-            if depth == 0:
-                return
-            depth -= 1
-            low, high = waiting[depth][0], waiting[depth][1]
-        fresh = low == 0 and high < 11
-
-
-cdef inline void r_order(const word* keys, Py_ssize_t count, Pair* pairs, word* ordered) noexcept nogil:
-    """Fill `ordered` with the slots of `keys` in the order that R's sort gives."""
-    cdef Py_ssize_t i
-    for i in range(count):
-        pairs[i] = pair_of(keys[i], i)
-    r_quicksort(pairs, count)
-    for i in range(count):
-        ordered[i] = <word>pairs[i]
+    cdef Py_ssize_t i, depth = 0, stop = count
+    cdef bint fresh = True, left_first
+    for i in range(vectors_for(count)):
+        store(space.slots + i * LANES, lane_numbers() + <word>(i * LANES))
+    while count > 1:
+        if fresh:
+            fraction += 0.0390625 if fraction < 0.5898437 else -0.21875
+        parts = partition_range(space, current, fraction)
+        left, right = Range(current.low, parts.high), Range(parts.low, current.high)
+        left_first = left.high - left.low <= right.high - right.low
+        if right.low >= needed:
+            stop, right.high = min(stop, right.low), right.low
+        for i in range(2):
+            waiting[depth] = current = left if left_first == <bint>i else right
+            depth += current.high - current.low >= (SHORTEST_PARTITIONED - 1 if current.low else 1)
+        if depth == 0:
+            break
+        depth -= 1
+        current = waiting[depth]
+        fresh = current.high < SHORTEST_PARTITIONED - 1
+    cdef word slot_mask = order_slots(space, stop, key_bits)
+    for i in range(stop):
+        space.ordered[i] = space.slots[space.ordered[i] & slot_mask]
 
 
 cdef inline void rank_few(const double* values, int count, word* ranks) noexcept nogil:
-    """Keys that compare as the values do."""
-    cdef int i, j
-    cdef Py_ssize_t smaller
-    for i in range(count):
-        smaller = 0
+    """Give up to MAX_RANKED values keys that compare as they do. `values` is read to the end of a vector."""
+    cdef double counts[MAX_RANKED]
+    cdef vdouble own, smaller
+    cdef Py_ssize_t i, j
+    for i in range(double_vectors_for(count)):
+        own, smaller = load_doubles(values + i * DOUBLES), splat_double(0)
         for j in range(count):
-            smaller += values[j] < values[i]
-        ranks[i] = smaller
+            smaller = add_where(where_above(own, splat_double(values[j])), smaller, splat_double(1))
+        store_doubles(counts + i * DOUBLES, smaller)
+    for i in range(count):
+        ranks[i] = <int>counts[i]

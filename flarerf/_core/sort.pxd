@@ -1,16 +1,49 @@
 """Fast sorts of 32-bit words that hold a key above a payload, for when the order of ties is free."""
+from libc.stdint cimport uint64_t
 from libc.string cimport memcpy, memset
 
+from flarerf._core.memory cimport allocate
 from flarerf._core.vector cimport (
-    AHEAD, LANES, bit_length, blend, load, low_bits, maximum, minimum, splat, store, swap_lanes, vint, word,
+    LANES, READ_AHEAD, bit_length, blend, lane_numbers, load, low_bits, maximum, minimum, splat, store, swap_lanes,
+    vectors_for, vint, word,
 )
 
 cdef enum:
-    DIGIT_BITS = 11  # the counters of one radix pass stay in the first-level cache
-    GROUP = 4  # vectors that are sorted together in registers
+    DIGIT_BITS = 11  # The counters of one radix pass stay in the first-level cache.
+    GROUP = 4        # This many vectors are sorted together in registers.
+
+ctypedef uint64_t Pair  # A key is in the upper half, and the slot that it came from in the lower.
+
+ctypedef fused Sortable:
+    word
+    Pair
+
+# Scratch space for sorting. The arrays of words have room for GROUP more vectors, which the network fills.
+cdef struct SortSpace:
+    word* keys
+    word* spare
+    word* ordered
+    word* slots
+    Pair* pairs
+    Pair* spare_pairs
+
+
+cdef inline int make_sort_space(SortSpace* space, Py_ssize_t count, list arena) except -1:
+    space.keys = <word*>allocate(arena, count + GROUP * LANES, sizeof(word))
+    space.spare = <word*>allocate(arena, count + GROUP * LANES, sizeof(word))
+    space.ordered = <word*>allocate(arena, count + GROUP * LANES, sizeof(word))
+    space.slots = <word*>allocate(arena, count + LANES, sizeof(word))
+    space.pairs = <Pair*>allocate(arena, count + LANES, sizeof(Pair))
+    space.spare_pairs = <Pair*>allocate(arena, count, sizeof(Pair))
+    return 0
+
+
+cdef inline Pair pair_of(word key, word slot) noexcept nogil:
+    return (<Pair>key << 32) | slot
 
 
 cdef inline vint exchange(vint v, int flip, int upper_bit) noexcept nogil:
+    """One layer of a sorting network: lanes i and i ^ flip meet, and the one with `upper_bit` gets the larger."""
     cdef vint partner = swap_lanes(v, flip)
     return blend(minimum(v, partner), maximum(v, partner), upper_bit)
 
@@ -105,26 +138,26 @@ cdef inline void network_sort(word* source, word* target, Py_ssize_t count) noex
         run *= 2
 
 
-cdef inline word take_place(word* next_free) noexcept nogil:
+cdef inline word claim_place(word* next_free) noexcept nogil:
     next_free[0] += 1
     return next_free[0] - 1
 
 
 cdef inline void radix_pass(
-    const word* source, word* target, Py_ssize_t count, int shift, int bits
+    const Sortable* source, Sortable* target, Py_ssize_t count, int shift, int bits
 ) noexcept nogil:
     cdef word starts[1 << DIGIT_BITS]
-    cdef word items[AHEAD]
+    cdef Sortable items[READ_AHEAD]
     cdef word places[4]
     cdef word mask = low_bits(bits), total = 0, size
     cdef Py_ssize_t i, j
     memset(starts, 0, sizeof(word) << bits)
-    for i in range(count // AHEAD):
-        for j in range(AHEAD):
-            items[j] = source[AHEAD * i + j]
-        for j in range(AHEAD):
+    for i in range(count // READ_AHEAD):
+        for j in range(READ_AHEAD):
+            items[j] = source[READ_AHEAD * i + j]
+        for j in range(READ_AHEAD):
             starts[(items[j] >> shift) & mask] += 1
-    for i in range(count // AHEAD * AHEAD, count):
+    for i in range(count // READ_AHEAD * READ_AHEAD, count):
         starts[(source[i] >> shift) & mask] += 1
     for i in range(1 << bits):
         size = starts[i]
@@ -134,11 +167,11 @@ cdef inline void radix_pass(
         for j in range(4):
             items[j] = source[4 * i + j]
         for j in range(4):
-            places[j] = take_place(starts + ((items[j] >> shift) & mask))
+            places[j] = claim_place(starts + ((items[j] >> shift) & mask))
         for j in range(4):
             target[places[j]] = items[j]
     for i in range(count // 4 * 4, count):
-        target[take_place(starts + ((source[i] >> shift) & mask))] = source[i]
+        target[claim_place(starts + ((source[i] >> shift) & mask))] = source[i]
 
 
 cdef inline int digit_width(int key_bits, int widest) noexcept nogil:
@@ -148,18 +181,18 @@ cdef inline int digit_width(int key_bits, int widest) noexcept nogil:
 
 
 cdef inline void radix_sort(
-    word* source, word* target, Py_ssize_t count, int shift, int key_bits
+    Sortable* source, Sortable* target, Py_ssize_t count, int shift, int key_bits
 ) noexcept nogil:
-    """Stable."""
+    """A stable sort by the `key_bits` bits above `shift`, which spoils `source`."""
     cdef int width = digit_width(key_bits, min(max(bit_length(count) - 1, 6), <int>DIGIT_BITS))
-    cdef word* result = target
+    cdef Sortable* result = target
     while key_bits > 0:
         radix_pass(source, target, count, shift, min(width, key_bits))
         source, target = target, source
         shift += width
         key_bits -= width
     if source != result:
-        memcpy(result, source, count * sizeof(word))
+        memcpy(result, source, count * sizeof(Sortable))
 
 
 cdef inline void sort_words(
@@ -172,27 +205,23 @@ cdef inline void sort_words(
         radix_sort(source, target, count, shift, key_bits)
 
 
-cdef inline word order_slots(
-    const word* keys, Py_ssize_t count, int key_bits, word* spare, word* ordered
-) noexcept nogil:
-    """Fill `ordered` with the slots of `keys` by rising key. Returns the mask that frees a slot of its key."""
-    cdef int slot_bits = bit_length(count - 1), room = 32 - slot_bits, done = 0, width, bits
-    cdef word slot_mask = low_bits(slot_bits), slot
+cdef inline word order_slots(SortSpace* space, Py_ssize_t count, int key_bits) noexcept nogil:
+    """Fill `space.ordered` with the slots of `space.keys` by rising key, equal keys in their first order.
+
+    A slot may have its key above it, so this returns the mask that extracts it.
+    """
+    cdef int slot_bits = bit_length(count - 1)
+    cdef const word* keys = space.keys
+    cdef word* tagged = space.spare
     cdef Py_ssize_t i
-    if key_bits <= room:
-        for i in range(count):
-            spare[i] = (keys[i] << slot_bits) | <word>i
-        sort_words(spare, ordered, count, slot_bits, key_bits)
-        return slot_mask
-    # A key that does not fit beside its slot is sorted a piece at a time, lowest first.
-    width = digit_width(key_bits, min(room, <int>DIGIT_BITS))
+    if key_bits + slot_bits <= 32:
+        for i in range(vectors_for(count)):
+            store(tagged + i * LANES, (load(keys + i * LANES) << slot_bits) | (lane_numbers() + <word>(i * LANES)))
+        sort_words(tagged, space.ordered, count, slot_bits, key_bits)
+        return low_bits(slot_bits)
     for i in range(count):
-        ordered[i] = i
-    while done < key_bits:
-        bits = min(room // width * width, key_bits - done)
-        for i in range(count):
-            slot = ordered[i] & slot_mask
-            spare[i] = (keys[slot] >> done << slot_bits) | slot
-        radix_sort(spare, ordered, count, slot_bits, bits)
-        done += bits
-    return slot_mask
+        space.spare_pairs[i] = pair_of(keys[i], i)
+    radix_sort(space.spare_pairs, space.pairs, count, 32, key_bits)
+    for i in range(count):
+        space.ordered[i] = <word>space.pairs[i]
+    return 0xffffffffu

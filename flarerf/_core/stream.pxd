@@ -1,7 +1,7 @@
 """R's random stream: MT19937 with R's seeding, and the ways R turns its outputs into numbers."""
 from libc.stdint cimport int64_t, uint32_t, uint64_t
 
-from flarerf._core.vector cimport bit_length
+from flarerf._core.vector cimport LANES, bit_length, lanes_above, load, splat, vectors_for
 
 cdef enum:
     STATE_WORDS = 624
@@ -11,9 +11,10 @@ cdef enum:
 # the generator catches up at the next draw that is read.
 cdef struct Stream:
     int64_t position
-    int64_t twists  # times the state was regenerated: with `position`, it counts the draws
+    int64_t twists         # How often the state was regenerated. With `position`, it counts the draws.
+    bint old_version       # Whether draws settle ties by the rules of randomForest 4.6-12.
     uint32_t state[624]
-    uint32_t outputs[624]  # the state, tempered
+    uint32_t outputs[624]  # The state after tempering, which is what draws read.
 
 
 cdef inline void set_seed(Stream* stream, uint32_t seed) noexcept nogil:
@@ -42,6 +43,7 @@ cdef inline void temper(Stream* stream) noexcept nogil:
 
 
 cdef inline void catch_up(Stream* stream, int64_t last_position) noexcept nogil:
+    """Regenerate the state until the position is at most `last_position`."""
     cdef uint32_t* state = stream.state
     cdef Py_ssize_t i
     while stream.position > last_position:
@@ -70,6 +72,22 @@ cdef inline uint32_t next_output(Stream* stream) noexcept nogil:
     return stream.outputs[stream.position - 1]
 
 
+cdef inline uint64_t next_high_bits(Stream* stream, int count) noexcept nogil:
+    """Use up to 63 draws, and give a bit for each that is above one half."""
+    cdef uint64_t bits = 0
+    cdef int i
+    if stream.position + vectors_for(count) * LANES > STATE_WORDS:
+        for i in range(count):
+            bits |= <uint64_t>(next_output(stream) > 0x80000000u) << i
+        return bits
+    for i in range(vectors_for(count)):
+        bits |= <uint64_t>lanes_above(load(stream.outputs + stream.position + i * LANES) ^ 0x80000000u, splat(0)) << (
+            i * LANES
+        )
+    skip(stream, count)
+    return bits & ((<uint64_t>1 << count) - 1)
+
+
 cdef inline double uniform(Stream* stream) noexcept nogil:
     cdef uint32_t output = next_output(stream)
     return output * (1.0 / 4294967296.0) if output else 0.5 * 2.328306437080797e-10
@@ -83,6 +101,7 @@ cdef inline Py_ssize_t pick(Stream* stream, Py_ssize_t count) noexcept nogil:
 
 
 cdef inline int64_t index_by_rejection(Stream* stream, int64_t count) noexcept nogil:
+    """A number below `count`, as sample() draws it since R 3.6."""
     cdef int bits = bit_length(count - 1)
     cdef uint64_t value
     while True:

@@ -1,85 +1,75 @@
-"""The training table, with each column turned once into small whole-number keys that sort as it does."""
+"""The training table. Each column is turned once into whole-number ranks, which sort as its values do."""
 from libc.math cimport isfinite
-from libc.stdint cimport int32_t, uint8_t, uint64_t
-from libc.string cimport memcpy
+from libc.stdint cimport int32_t, uint8_t
 
-from flarerf._core.memory cimport address_of, take
-from flarerf._core.quicksort cimport Pair, r_order
-from flarerf._core.sort cimport order_slots
-from flarerf._core.vector cimport bit_length, leading_zeros, low_bits, prefetch, word
+from flarerf._core.memory cimport allocate, doubles_of, int32s_of
+from flarerf._core.vector cimport LANES, gather, gather_bytes, load, prefetch, store, vectors_for, word
 
 cdef enum:
-    MAX_LEVELS = 53          # a set of levels must fit the mantissa of a double
-    BINS = 256
-    PRESORTED_KEY_SHIFT = 21  # leaves room for the keys of 2048 rows
+    MAX_LEVELS = 53  # A set of levels must fit the mantissa of a double.
+    BINS = 256       # A bin's number fits one byte.
+    # A larger table gets no second copy of its ranks, to save memory. They then also fit 24 bits.
+    MAX_ROW_MAJOR_CELLS = 1 << 24
 
-# Rows to route through trees. A factor's cells hold its codes, from 1.
+# Rows to send through trees. A factor's cells hold its codes, from 1.
 cdef struct Rows:
-    const double* cells    # row after row
+    const double* cells    # They lie row after row.
     Py_ssize_t count
     Py_ssize_t width
-    const int32_t* levels  # per column: a factor's number of levels, or 0. NULL if there is no factor
+    const int32_t* levels  # Per column, a factor's number of levels or else 0. It is NULL without factors.
 
-# A key is a factor's code from 0, or a number's rank among the column's distinct values. Where ties
-# must keep R's order, it is instead the row's position in that order, and `first_equal` finds the ties.
+# A rank is a number's place among the column's distinct values, or a factor's code, both from 0.
 cdef struct Column:
-    word* keys         # per row
-    word* order        # the rows by rising key
-    word* positions    # per rank, where in `order` it begins; NULL if keys are positions themselves
-    word* first_equal  # per key, the lowest key of the same value; NULL if keys are ranks
-    uint8_t* bins      # per row: which of BINS equal stretches of `order` its value begins in; or NULL
-    word* bin_starts   # per bin: no lower bin reaches this key, and no other is below it
-    int key_bits
-    int levels
+    int levels            # It is 0 for a numeric column.
+    word distinct         # The ranks are below this.
     bint has_ties
+    # Per row, its bin. With at most BINS distinct values the bin is the rank, and `ranks` is not filled.
+    # Otherwise the bins are ranges of ranks with about equally many rows.
+    uint8_t* bins
+    word* bin_starts      # Per bin, the lowest rank that it or a later bin holds. One more marks the end.
+    word* ranks           # Per row.
+    word* positions       # Per row, its place after R's sort. It is filled only if the order of ties matters.
+    word* row_of_rank     # Per rank, one row that has it.
+    word* order           # The rows by rising value. It is NULL unless columns are presorted.
 
 cdef struct Table:
     Rows rows
     Column* columns
-    bint order_ties  # whether the order of tied values matters
-    word* tie_room   # for each column's `positions` or `first_equal`
-    word* presorted  # NULL, or column after column in sorted order: lowest equal key above the row
-
-cdef struct SortSpace:
-    word* keys
-    word* spare
-    word* ordered
-    Pair* pairs
+    bint orders_ties           # Whether results depend on the order in which R's sort leaves equal values.
+    # The ranks and positions again, row after row, or NULL. Without ties, a position is the same as a rank.
+    word* row_major_ranks
+    word* row_major_positions
 
 
 cdef inline Rows rows_of(object cells, object levels) except *:
     if cells is None:
         return Rows(NULL, 0, 0, NULL)
-    return Rows(<double*>address_of(cells), cells.shape[0], cells.shape[1], <int32_t*>address_of(levels))
+    count, width = cells.shape
+    return Rows(doubles_of(cells, count * width), count, width, int32s_of(levels, width))
 
 
-cdef inline int make_sort_space(SortSpace* space, Py_ssize_t count, list arena) except -1:
-    space.keys = <word*>take(arena, count, sizeof(word))
-    space.spare = <word*>take(arena, count, sizeof(word))
-    space.ordered = <word*>take(arena, count, sizeof(word))
-    space.pairs = <Pair*>take(arena, count, sizeof(Pair))
-    return 0
-
-
-cdef inline int make_table(
-    Table* table, Rows rows, bint order_ties, bint presorted, bint binned, list arena
-) except -1:
+cdef inline int make_table(Table* self, Rows rows, object plan, list arena) except -1:
     cdef Py_ssize_t c, cells = rows.count * rows.width
-    cdef word* keys = <word*>take(arena, cells, sizeof(word))
-    cdef word* order = <word*>take(arena, cells, sizeof(word))
-    cdef uint8_t* bins = <uint8_t*>take(arena, cells, 1) if binned else NULL
-    cdef word* bin_starts = <word*>take(arena, binned * rows.width * BINS, sizeof(word))
-    table.rows = rows
-    table.columns = <Column*>take(arena, rows.width, sizeof(Column))
-    table.order_ties = order_ties
-    table.tie_room = <word*>take(arena, cells, sizeof(word))
-    table.presorted = <word*>take(arena, cells, sizeof(word)) if presorted else NULL
+    cdef bint orders_ties = not plan.unit_weights
+    cdef uint8_t* bins = <uint8_t*>allocate(arena, cells + 3, 1)
+    cdef word* bin_starts = <word*>allocate(arena, (rows.count > BINS) * rows.width * (BINS + 1), sizeof(word))
+    cdef word* ranks = <word*>allocate(arena, cells, sizeof(word))
+    cdef word* positions = <word*>allocate(arena, orders_ties * cells, sizeof(word))
+    cdef word* row_of_rank = <word*>allocate(arena, cells, sizeof(word))
+    cdef word* order = <word*>allocate(arena, cells + LANES, sizeof(word)) if plan.presorted else NULL
+    self[0] = Table(rows, <Column*>allocate(arena, rows.width, sizeof(Column)), orders_ties, NULL, NULL)
     for c in range(rows.width):
-        table.columns[c].keys = keys + c * rows.count
-        table.columns[c].order = order + c * rows.count
-        table.columns[c].bins = bins + c * rows.count if binned else NULL
-        table.columns[c].bin_starts = bin_starts + binned * c * BINS
-        table.columns[c].levels = rows.levels[c] if rows.levels != NULL else 0
+        self.columns[c] = Column(
+            rows.levels[c] if rows.levels != NULL else 0, 0, False, bins + c * rows.count,
+            bin_starts + (rows.count > BINS) * c * (BINS + 1), ranks + c * rows.count,
+            positions + orders_ties * c * rows.count, row_of_rank + c * rows.count, NULL,
+        )
+        if order != NULL:
+            self.columns[c].order = order + c * rows.count
+    if plan.across_rows and cells <= MAX_ROW_MAJOR_CELLS:
+        self.row_major_ranks = <word*>allocate(arena, cells + LANES, sizeof(word))
+        if orders_ties:
+            self.row_major_positions = <word*>allocate(arena, cells + LANES, sizeof(word))
     return 0
 
 
@@ -87,149 +77,54 @@ cdef inline double cell(const Rows* rows, Py_ssize_t row, Py_ssize_t column) noe
     return rows.cells[row * rows.width + column]
 
 
-cdef inline void prefetch_rows(const Rows* rows, const word* words, int row_shift, Py_ssize_t count) noexcept nogil:
+cdef inline bint has_few_values(const Column* column) noexcept nogil:
+    return column.distinct <= BINS
+
+
+cdef inline word rank_of(const Column* column, word row) noexcept nogil:
+    return column.bins[row] if has_few_values(column) else column.ranks[row]
+
+
+# The three gathers work on whole vectors, so the words that follow `rows` must be row numbers too.
+
+cdef inline void gather_words(const word* by_row, const word* rows, Py_ssize_t count, word* found) noexcept nogil:
+    cdef Py_ssize_t i
+    for i in range(vectors_for(count)):
+        store(found + i * LANES, gather(by_row, load(rows + i * LANES)))
+
+
+cdef inline void gather_bins(const Column* column, const word* rows, Py_ssize_t count, word* found) noexcept nogil:
+    cdef const uint8_t* bins = column.bins
+    cdef Py_ssize_t i
+    for i in range(vectors_for(count)):
+        store(found + i * LANES, gather_bytes(bins, load(rows + i * LANES)))
+
+
+cdef inline void gather_ranks(const Column* column, const word* rows, Py_ssize_t count, word* found) noexcept nogil:
+    if has_few_values(column):
+        gather_bins(column, rows, count, found)
+    else:
+        gather_words(column.ranks, rows, count, found)
+
+
+cdef inline void prefetch_rows(const Rows* rows, const word* chosen, Py_ssize_t count) noexcept nogil:
     """Ask at once for a few short rows of a table that is too large for the cache."""
     cdef Py_ssize_t i, line
     if rows.count * rows.width > 1 << 16 and rows.width <= 64 and count <= 1024:
         for i in range(count):
             for line in range((rows.width + 14) // 8):
-                prefetch(rows.cells + (words[i] >> row_shift) * rows.width + min(8 * line, rows.width - 1))
+                prefetch(rows.cells + chosen[i] * rows.width + min(8 * line, rows.width - 1))
 
 
-cdef inline double threshold_between(double low, double high) noexcept nogil:
-    """R's midpoint, unless that overflows or rounds up to `high` and so fails to separate the two."""
+cdef inline double value_of_rank(const Table* self, int column, word rank) noexcept nogil:
+    return cell(&self.rows, self.columns[column].row_of_rank[rank], column)
+
+
+cdef inline double midpoint(double low, double high) noexcept nogil:
+    """R's threshold. Between adjacent doubles it can round up to `high`, and then does so here too."""
     cdef double middle = 0.5 * (low + high)
-    if not isfinite(middle):
-        middle = 0.5 * low + 0.5 * high
+    if isfinite(middle):
+        return middle
+    # R's sum overflows here, and its threshold then separates nothing.
+    middle = 0.5 * low + 0.5 * high
     return middle if middle < high else low
-
-
-cdef inline uint64_t sortable_bits(double value) noexcept nogil:
-    cdef uint64_t bits
-    value += 0.0  # -0.0 becomes 0.0
-    memcpy(&bits, &value, sizeof(bits))
-    return bits ^ ((0 - (bits >> 63)) | (<uint64_t>1 << 63))
-
-
-cdef inline void sort_rows(word* rows, Py_ssize_t count, const uint64_t* values, SortSpace* space) noexcept nogil:
-    """Sort by the highest bits in which the values differ, then each run that those leave tied."""
-    cdef uint64_t differences = 0
-    cdef Py_ssize_t i, start = 0
-    for i in range(1, count):
-        differences |= values[rows[i]] ^ values[rows[0]]
-    if differences == 0:
-        return
-    if count == 2:
-        if values[rows[0]] > values[rows[1]]:
-            rows[0], rows[1] = rows[1], rows[0]
-        return
-    cdef int length = 64 - leading_zeros(differences)
-    cdef int key_bits = min(length, 32 - bit_length(count - 1) if count <= 1024 else 32), shift = length - key_bits
-    for i in range(count):
-        space.keys[i] = (values[rows[i]] >> shift) & low_bits(key_bits)
-    cdef word slot_mask = order_slots(space.keys, count, key_bits, space.spare, space.ordered)
-    for i in range(count):
-        space.spare[i] = rows[space.ordered[i] & slot_mask]
-    memcpy(rows, space.spare, count * sizeof(word))
-    if shift == 0:
-        return
-    for i in range(1, count + 1):
-        if i == count or (values[rows[i]] ^ values[rows[i - 1]]) >> shift:
-            if i - start > 1:
-                sort_rows(rows + start, i - start, values, space)
-            start = i
-
-
-cdef inline void sort_column(const Rows* rows, Py_ssize_t c, word* order, SortSpace* space) noexcept nogil:
-    """Fill `order` with the rows by rising value. `space.pairs` is left with each row's sortable bits."""
-    cdef uint64_t* values = space.pairs
-    cdef Py_ssize_t i
-    for i in range(rows.count):
-        values[i] = sortable_bits(cell(rows, i, c))
-        order[i] = i
-    sort_rows(order, rows.count, values, space)
-
-
-cdef inline word rank_numbers(const Rows* rows, Py_ssize_t c, Column* column, SortSpace* space) noexcept nogil:
-    """Set the keys to ranks and fill `column.order`, with its ranks in `space.keys`. Returns the highest."""
-    cdef uint64_t* values = space.pairs
-    cdef word* order = column.order
-    cdef word* keys = column.keys
-    cdef word* ranks = space.keys
-    cdef Py_ssize_t i, count = rows.count
-    cdef word rank = 0
-    sort_column(rows, c, order, space)
-    ranks[0] = 0
-    for i in range(1, count):
-        rank += values[order[i]] != values[order[i - 1]]
-        ranks[i] = rank
-    for i in range(count):
-        keys[order[i]] = ranks[i]
-    return rank
-
-
-cdef inline void order_ties_as_r(Column* column, Py_ssize_t count, SortSpace* space) noexcept nogil:
-    cdef const word* ranks = space.keys
-    cdef Py_ssize_t i
-    r_order(column.keys, count, space.pairs, column.order)
-    for i in range(count):
-        column.keys[column.order[i]] = i
-        column.first_equal[i] = column.first_equal[i - 1] if i and ranks[i] == ranks[i - 1] else i
-    column.key_bits = bit_length(count - 1)
-
-
-cdef inline word lowest_equal(const Column* column, word key) noexcept nogil:
-    return key if column.first_equal == NULL else column.first_equal[key]
-
-
-cdef inline word position_of(const Column* column, word key) noexcept nogil:
-    return key if column.positions == NULL else column.positions[key]
-
-
-cdef inline word row_of(const Column* column, word key) noexcept nogil:
-    """A row that has this key of a numeric column."""
-    return column.order[position_of(column, key)]
-
-
-cdef inline void fill_bins(Column* column, Py_ssize_t count) noexcept nogil:
-    cdef Column own = column[0]  # a copy that the stores below cannot touch
-    cdef uint64_t scale = ((<uint64_t>BINS << 32) - 1) // count
-    cdef Py_ssize_t i, first
-    cdef word key
-    for i in range(count):
-        own.bins[i] = (position_of(&own, lowest_equal(&own, own.keys[i])) * scale) >> 32
-    for i in range(BINS):
-        first = ((<uint64_t>i << 32) + scale - 1) // scale
-        own.bin_starts[i] = 0xffffffffu
-        if first < count:
-            key = lowest_equal(&own, own.keys[own.order[first]])
-            # A value that begins before this stretch belongs to an earlier bin.
-            own.bin_starts[i] = key + (position_of(&own, key) < first)
-
-
-cdef inline void index_column(Table* table, Py_ssize_t c, SortSpace* space) noexcept nogil:
-    cdef Column* column = &table.columns[c]
-    cdef Py_ssize_t i, count = table.rows.count
-    cdef word* keys = column.keys
-    cdef word row
-    if column.levels:
-        for i in range(count):
-            keys[i] = <word>cell(&table.rows, i, c) - 1
-        return
-    cdef word highest = rank_numbers(&table.rows, c, column, space)
-    column.key_bits = bit_length(highest)
-    column.has_ties = highest + 1 < count
-    column.positions = column.first_equal = NULL
-    if column.has_ties and table.order_ties:
-        column.first_equal = table.tie_room + c * count
-        order_ties_as_r(column, count, space)
-    elif column.has_ties:
-        column.positions = table.tie_room + c * count
-        for i in range(count - 1, -1, -1):
-            column.positions[space.keys[i]] = i
-    if column.bins != NULL:
-        fill_bins(column, count)
-    if table.presorted != NULL:
-        for i in range(count):
-            row = column.order[i]
-            table.presorted[c * count + i] = (lowest_equal(column, keys[row]) << PRESORTED_KEY_SHIFT) | row

@@ -1,20 +1,30 @@
-/* Vector primitives over LANES 32-bit lanes. Each has a plain form that any processor runs, and
- * AVX2 and AVX-512 forms where the compiler would not find the instruction itself. */
+/* Vector primitives over LANES 32-bit lanes, or half as many doubles. vector.pxd says what each does.
+ * Each has a plain form that any processor runs, and AVX2 and AVX-512 forms where the compiler would not
+ * find the instruction itself. */
 #ifndef FLARERF_VECTOR_H
 #define FLARERF_VECTOR_H
 #include <stdint.h>
 #include <string.h>
+
+#ifdef __SANITIZE_ADDRESS__
+#include <sanitizer/asan_interface.h>
+#define poison ASAN_POISON_MEMORY_REGION
+#else
+#define poison(start, bytes) ((void)0)
+#endif
 
 #if defined(FLARERF_AVX512)
 #include <immintrin.h>
 #define LANES 16
 #define X86(name) _mm512_##name
 typedef __m512i native;
+typedef __m256i half_native;
 #elif defined(FLARERF_AVX2)
 #include <immintrin.h>
 #define LANES 8
 #define X86(name) _mm256_##name
 typedef __m256i native;
+typedef __m128i half_native;
 #else
 #define LANES 4
 #endif
@@ -33,8 +43,7 @@ PRIMITIVE void store(void *to, vint v) { memcpy(to, &v, sizeof v); }
 PRIMITIVE vint splat(uint32_t value) { return (vint){0} + value; }
 PRIMITIVE vfloat splat_float(float value) { return value - (vfloat){0}; }
 PRIMITIVE vfloat to_float(vint v) { return __builtin_convertvector((vsigned)v, vfloat); }
-PRIMITIVE vint bits_of(vfloat v) { return (vint)v; }
-PRIMITIVE vfloat from_bits(vint v) { return (vfloat)v; }
+PRIMITIVE unsigned first_lane(vint v) { return v[0]; }
 PRIMITIVE vint all_if_less(vint a, vint b) { return (vint)((vsigned)a < (vsigned)b); }
 PRIMITIVE vint halves_less(vint a, vint b) { return (vint)((vhalves)a < (vhalves)b); }
 PRIMITIVE vint all_if_equal(vint a, vint b) { return (vint)(a == b); }
@@ -62,9 +71,7 @@ PRIMITIVE vint shuffle(vint a, vint b, vint picks) {
 
 PRIMITIVE vint last_lane(vint v) { return shuffle(v, v, splat(LANES - 1)); }
 PRIMITIVE vint swap_lanes(vint v, int flip) { return shuffle(v, v, lane_numbers() ^ flip); }
-/* v moved up by some lanes, with the top of `below` filling in. */
 PRIMITIVE vint move_up(vint v, vint below, int by) { return shuffle(below, v, lane_numbers() + (LANES - by)); }
-/* b in the lanes whose number has this bit, a in the others. */
 PRIMITIVE vint blend(vint a, vint b, int bit) {
     return shuffle(a, b, lane_numbers() + (LANES & ~all_if_equal(lane_numbers() & bit, splat(0))));
 }
@@ -72,24 +79,19 @@ PRIMITIVE vint blend(vint a, vint b, int bit) {
 #ifdef X86
 PRIMITIVE vint minimum(vint a, vint b) { return (vint)X86(min_epu32)((native)a, (native)b); }
 PRIMITIVE vint maximum(vint a, vint b) { return (vint)X86(max_epu32)((native)a, (native)b); }
-PRIMITIVE vint shift_or_zero(vint v, vint by, int step) { return (vint)X86(sllv_epi32)((native)v, (native)by); }
+PRIMITIVE vint shift_into_half(vint v, vint by) { return (vint)X86(sllv_epi32)((native)v, (native)by); }
 PRIMITIVE vfloat multiply_add(vfloat a, vfloat b, vfloat c) { return X86(fmadd_ps)(a, b, c); }
-PRIMITIVE vint square_halves(vint v, int bits) { return (vint)X86(madd_epi16)((native)v, (native)v); }
+PRIMITIVE vint square_halves(vint v) { return (vint)X86(madd_epi16)((native)v, (native)v); }
 PRIMITIVE vint add_halves(vint v) { return (vint)X86(madd_epi16)((native)v, (native)splat(0x10001)); }
 #else
 PRIMITIVE vint minimum(vint a, vint b) { return b ^ ((a ^ b) & (vint)(a < b)); }
 PRIMITIVE vint maximum(vint a, vint b) { return a ^ ((a ^ b) & (vint)(a < b)); }
-PRIMITIVE vint shift_or_zero(vint v, vint by, int step) {
-    vint out = splat(0);
-    for (int place = 0; place < 32; place += step) out |= v << place & all_if_equal(by, splat(place));
-    return out;
+PRIMITIVE vint shift_into_half(vint v, vint by) {
+    return (v & all_if_equal(by, splat(0))) | (v << 16 & all_if_equal(by, splat(16)));
 }
 PRIMITIVE vfloat multiply_add(vfloat a, vfloat b, vfloat c) { return a * b + c; }
 PRIMITIVE vint add_halves(vint v) { return (v & 0xffff) + (v >> 16); }
-PRIMITIVE vint square_halves(vint v, int bits) {
-    typedef uint16_t halves __attribute__((vector_size(sizeof v)));
-    return bits <= 8 ? add_halves((vint)((halves)v * (halves)v)) : (v & 0xffff) * (v & 0xffff) + (v >> 16) * (v >> 16);
-}
+PRIMITIVE vint square_halves(vint v) { return (v & 0xffff) * (v & 0xffff) + (v >> 16) * (v >> 16); }
 #endif
 
 #ifdef FLARERF_AVX2
@@ -108,14 +110,22 @@ PRIMITIVE vint square_halves(vint v, int bits) {
 #endif
 PRIMITIVE vint plus(vint a, vint b) { return a + b; }
 PRIMITIVE vint prefix_sum(vint v) { SCAN(v, plus) return v; }
-PRIMITIVE vint prefix_maximum(vint v) { SCAN(v, maximum) return v; }
 
-/* lanes_above: one bit per lane where a > b, as signed numbers.
- * lanes_in_set: one bit per lane whose number is in a set of `size` (256 or 512) bits. Numbers wrap.
- * compress: writes the chosen lanes first. It may write a whole vector. */
+#define REDUCE(v, join) \
+    if (LANES > 8) v = join(v, swap_lanes(v, 8)); \
+    if (LANES > 4) v = join(v, swap_lanes(v, 4)); \
+    v = join(v, swap_lanes(v, 2)); \
+    return join(v, swap_lanes(v, 1))[0];
+PRIMITIVE unsigned sum_of_lanes(vint v) { REDUCE(v, plus) }
+PRIMITIVE unsigned minimum_of_lanes(vint v) { REDUCE(v, minimum) }
+
 #if defined(FLARERF_AVX512)
 PRIMITIVE unsigned lanes_above(vint a, vint b) { return _mm512_cmpgt_epi32_mask((native)a, (native)b); }
 PRIMITIVE vint gather(const uint32_t *table, vint at) { return (vint)_mm512_i32gather_epi32((native)at, table, 4); }
+PRIMITIVE vint gather_bytes(const uint8_t *table, vint at) {
+    return (vint)_mm512_i32gather_epi32((native)at, table, 1) & 255;
+}
+PRIMITIVE unsigned floats_at_least(vfloat a, vfloat b) { return _mm512_cmp_ps_mask(a, b, _CMP_GE_OQ); }
 PRIMITIVE unsigned lanes_in_set(vint numbers, const uint32_t *set, int size) {
     vint words = (vint)_mm512_permutexvar_epi32((native)(numbers >> 5), (native)load(set));
     return lanes_above(splat(0), words << (~numbers & 31));
@@ -128,6 +138,10 @@ PRIMITIVE unsigned lanes_above(vint a, vint b) { return _mm256_movemask_ps((vflo
 PRIMITIVE vint gather(const uint32_t *table, vint at) {
     return (vint)_mm256_i32gather_epi32((const int *)table, (native)at, 4);
 }
+PRIMITIVE vint gather_bytes(const uint8_t *table, vint at) {
+    return (vint)_mm256_i32gather_epi32((const int *)table, (native)at, 1) & 255;
+}
+PRIMITIVE unsigned floats_at_least(vfloat a, vfloat b) { return _mm256_movemask_ps((vfloat)(a >= b)); }
 PRIMITIVE unsigned lanes_in_set(vint numbers, const uint32_t *set, int size) {
     vfloat words = _mm256_permutevar8x32_ps((vfloat)load(set), (native)(numbers >> 5));
     if (size > 256) {
@@ -152,6 +166,8 @@ PRIMITIVE unsigned lanes_above(vint a, vint b) {
     return (bits | swap_lanes(bits, 1))[0];
 }
 PRIMITIVE vint gather(const uint32_t *table, vint at) { vint out = at; EACH_LANE out[i] = table[at[i]]; return out; }
+PRIMITIVE vint gather_bytes(const uint8_t *table, vint at) { vint out = at; EACH_LANE out[i] = table[at[i]]; return out; }
+PRIMITIVE unsigned floats_at_least(vfloat a, vfloat b) { return lanes_above(splat(0), (vint)(a >= b)); }
 PRIMITIVE unsigned lanes_in_set(vint numbers, const uint32_t *set, int size) {
     unsigned lanes = 0;
     EACH_LANE lanes |= (set[numbers[i] >> 5 & 15] >> (numbers[i] & 31) & 1) << i;
@@ -164,6 +180,69 @@ PRIMITIVE int count_lanes(unsigned chosen) {
     return LANES == 4 ? 0x4332322132212110 >> 4 * chosen & 15 : __builtin_popcount(chosen);
 }
 
+#define DOUBLES (LANES / 2)
+typedef double vdouble __attribute__((vector_size(4 * LANES)));
+typedef int32_t vhalf_width __attribute__((vector_size(2 * LANES)));
+PRIMITIVE vdouble load_doubles(const double *from) { return (vdouble)load(from); }
+PRIMITIVE void store_doubles(double *to, vdouble v) { store(to, (vint)v); }
+PRIMITIVE vdouble splat_double(double value) { return value - (vdouble){0}; }
+PRIMITIVE vdouble move_doubles_up(vdouble v, vdouble below, int by) { return (vdouble)move_up((vint)v, (vint)below, 2 * by); }
+PRIMITIVE double last_double(vdouble v) { return v[DOUBLES - 1]; }
+PRIMITIVE vdouble spread_last(vdouble v) { return (vdouble)shuffle((vint)v, (vint)v, (lane_numbers() & 1) + (LANES - 2)); }
+PRIMITIVE vdouble magnitude(vdouble v) { return (vdouble)((vint)v & ~(vint)splat_double(-0.0)); }
+PRIMITIVE vhalf_width load_half(const uint32_t *from) { vhalf_width v; memcpy(&v, from, sizeof v); return v; }
+
+#if defined(FLARERF_AVX512)
+typedef __mmask8 vmask;
+PRIMITIVE vmask where_above(vdouble a, vdouble b) { return _mm512_cmp_pd_mask(a, b, _CMP_GT_OQ); }
+PRIMITIVE vmask where_at_least(vdouble a, vdouble b) { return _mm512_cmp_pd_mask(a, b, _CMP_GE_OQ); }
+PRIMITIVE vmask where_equal(vdouble a, vdouble b) { return _mm512_cmp_pd_mask(a, b, _CMP_EQ_OQ); }
+PRIMITIVE vdouble choose(vmask where, vdouble a, vdouble b) { return _mm512_mask_mov_pd(b, where, a); }
+PRIMITIVE vdouble add_where(vmask where, vdouble a, vdouble b) { return _mm512_mask_add_pd(a, where, a, b); }
+PRIMITIVE unsigned mask_bits(vmask where) { return where; }
+#else
+typedef int64_t vmask __attribute__((vector_size(4 * LANES)));
+PRIMITIVE vmask where_above(vdouble a, vdouble b) { return (vmask)(a > b); }
+PRIMITIVE vmask where_at_least(vdouble a, vdouble b) { return (vmask)(a >= b); }
+PRIMITIVE vmask where_equal(vdouble a, vdouble b) { return (vmask)(a == b); }
+PRIMITIVE vdouble add_where(vmask where, vdouble a, vdouble b) { return a + (vdouble)((vmask)b & where); }
+#ifdef X86
+PRIMITIVE vdouble choose(vmask where, vdouble a, vdouble b) { return _mm256_blendv_pd(b, a, (vdouble)where); }
+PRIMITIVE unsigned mask_bits(vmask where) { return _mm256_movemask_pd((vdouble)where); }
+#else
+PRIMITIVE vdouble choose(vmask where, vdouble a, vdouble b) { return (vdouble)(((vmask)a & where) | ((vmask)b & ~where)); }
+PRIMITIVE unsigned mask_bits(vmask where) { return (where[0] & 1) | (where[1] & 2); }
+#endif
+#endif
+
+#ifdef X86
+PRIMITIVE vdouble larger(vdouble a, vdouble b) { return X86(max_pd)(a, b); }
+PRIMITIVE vdouble smaller(vdouble a, vdouble b) { return X86(min_pd)(a, b); }
+PRIMITIVE vdouble widen(vhalf_width v) { return X86(cvtepi32_pd)((half_native)v); }
+#else
+PRIMITIVE vdouble larger(vdouble a, vdouble b) { return choose(where_above(a, b), a, b); }
+PRIMITIVE vdouble smaller(vdouble a, vdouble b) { return choose(where_above(b, a), a, b); }
+PRIMITIVE vdouble widen(vhalf_width v) { return __builtin_convertvector(v, vdouble); }
+#endif
+PRIMITIVE vdouble load_as_doubles(const uint32_t *from) { return widen(load_half(from)); }
+PRIMITIVE vdouble load_field(const uint32_t *from, int shift, int mask) { return widen(load_half(from) >> shift & mask); }
+
+PRIMITIVE vdouble look_up(const double *table, int size, const uint32_t *at, int mask) {
+#ifdef FLARERF_AVX512
+    vhalf_width slots = load_half(at) & mask;
+    native wide = _mm512_cvtepi32_epi64((half_native)slots);
+    if (size > 32) return _mm512_i32gather_pd((half_native)slots, table, 8);
+    vdouble low = _mm512_permutex2var_pd(load_doubles(table), wide, load_doubles(table + 8));
+    if (size <= 16) return low;
+    vdouble high = _mm512_permutex2var_pd(load_doubles(table + 16), wide, load_doubles(table + 24));
+    return choose(_mm512_test_epi64_mask(wide, _mm512_set1_epi64(16)), high, low);
+#else
+    vdouble out = splat_double(0);
+    _Pragma("GCC unroll 4") for (int i = 0; i < DOUBLES; i++) out[i] = table[at[i] & mask];
+    return out;
+#endif
+}
+
 /* Four doubles, on every path. */
 typedef double quad __attribute__((vector_size(32)));
 #ifdef __clang__
@@ -173,6 +252,10 @@ typedef double quad __attribute__((vector_size(32)));
 #endif
 PRIMITIVE quad load_quad(const double *from) { quad v; memcpy(&v, from, sizeof v); return v; }
 PRIMITIVE void store_quad(double *to, quad v) { memcpy(to, &v, sizeof v); }
+PRIMITIVE quad one_hot(int place) {
+    static const quad rows[4] = {{1, 0, 0, 0}, {0, 1, 0, 0}, {0, 0, 1, 0}, {0, 0, 0, 1}};
+    return rows[place];
+}
 PRIMITIVE quad sum_each(quad a, quad b, quad c, quad d) {
     quad ab = PICK(a, b, 0, 4, 2, 6) + PICK(a, b, 1, 5, 3, 7), cd = PICK(c, d, 0, 4, 2, 6) + PICK(c, d, 1, 5, 3, 7);
     return PICK(ab, cd, 0, 1, 6, 7) + PICK(ab, cd, 2, 3, 4, 5);

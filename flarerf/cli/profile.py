@@ -44,7 +44,7 @@ def profile(
         "mtry": result.forest.mtry,
         **{
             field: getattr(result, field)
-            for field in ("vector_path", "seconds", "nodes", "gaps", "draws", "nanoseconds_per_gap")
+            for field in ("vector_path", "seconds", "nodes", "gaps", "draws", "nanoseconds_per_gap", "routes")
         },
         "stages": result.stages.to_dict("index"),
         "by_node_size": result.by_node_size.to_dict("records"),
@@ -66,19 +66,18 @@ def _workload(
         source, x, y = paper_fold()
         name = "a fold of the paper's data" if source == "authors" else "a fold of simulated data"
         return name, x, y, dict(FOLD_OPTIONS)
-    from flarerf.workflows.training import read_training
+    from flarerf.workflows.dataset import read_dataset
 
-    training = read_training(table, target=target, task=task and str(task))
-    return str(table), training.x, training.y, {}
+    dataset = read_dataset(table, target, task=task and str(task))
+    return str(table), dataset.x.roughfixed(), dataset.y, {}
 
 
 def _print_profile(about: dict[str, Any], result: "Profile") -> None:
     typer.echo(
         "Data: {data}, {rows:,} rows by {columns:,} columns\n"
         "Forest: {ntree:,} trees, mtry {mtry}, in {seconds:.3f} s on the {vector_path} path\n"
-        "Work: {nodes:,} nodes, {gaps:,} gaps at {nanoseconds_per_gap:.2f} ns each, {draws:,} draws".format(
-            **about
-        )
+        "Work: {nodes:,} nodes, {gaps:,} candidate splits at {nanoseconds_per_gap:.2f} ns each, "
+        "{draws:,} draws".format(**about)
     )
     print_table(
         ["Stage", "ms", "Share"],
@@ -88,7 +87,10 @@ def _print_profile(about: dict[str, Any], result: "Profile") -> None:
         ),
     )
     print_table(
-        ["Rows in node", "Nodes", "Gaps", "Sort ms", "Search ms", "Partition ms", "ns per gap"],
+        ["Route", "Columns searched"], ([name, f"{count:,}"] for name, count in result.routes.items())
+    )
+    print_table(
+        ["Rows in node", "Nodes", "Candidates", "Sort ms", "Search ms", "Partition ms", "ns each"],
         (
             [
                 f"{low:,} to {high:,}",

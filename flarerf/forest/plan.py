@@ -1,5 +1,6 @@
 """Everything that the core needs to grow a forest, as the arrays and numbers that it reads."""
 
+import math
 import warnings
 from dataclasses import dataclass
 from typing import Any
@@ -7,6 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from flarerf._engine import core
 from flarerf._util.checks import listed
 from flarerf.errors import InputError
 from flarerf.forest.options import Options
@@ -22,18 +24,19 @@ MAX_RESPONSE = 1e140
 class Plan:
     x: NDArray[np.float64]
     levels: NDArray[np.int32] | None
-    synthetic: bool  # the second half of x is drawn anew for each tree
-    y: NDArray[Any]  # int32 codes, or float64 less `centre`
+    synthetic: bool  # Whether the second half of x is drawn anew for each tree.
+    y: NDArray[Any]  # Class codes as int32, or numbers less `centre`.
     centre: float
     xtest: NDArray[np.float64] | None
     ytest: NDArray[Any] | None
-    class_count: int  # 0 in regression
+    class_count: int  # It is 0 in regression.
     class_weights: NDArray[np.float64] | None
-    whole_weights: bool
+    unit_weights: bool
     cutoff: NDArray[np.float64] | None
     mtry: int
-    presorted: bool  # keep every column sorted down the tree, rather than sort the drawn ones at each node
-    random_cuts: bool
+    across_rows: int  # A node of up to this many rows is searched in all its columns at once.
+    presorted: bool  # Whether columns stay sorted down the tree, or the drawn ones are sorted at each node.
+    random_splits: bool
     nodesize: int
     node_limit: int
     replace: bool
@@ -41,9 +44,11 @@ class Plan:
     stratum_rows: NDArray[np.int32] | None
     stratum_starts: NDArray[np.int64]
     bag_sizes: NDArray[np.int64]
-    case_weights: NDArray[np.float64] | None  # in the order of stratum_rows
-    shuffles: int  # per column; 0 without permutation importance
+    case_weights: NDArray[np.float64] | None  # They are in the order of `stratum_rows`.
+    shuffles: int  # How often each column is shuffled for permutation importance.
     local_importance: bool
+    old_version: bool  # Whether to follow randomForest 4.6-12.
+    predictions_only: bool  # Whether the gains, which only impurity importance needs, may be approximate.
 
 
 def make_plan(
@@ -56,6 +61,7 @@ def make_plan(
     xtest: NDArray[np.float64] | None,
     ytest: Response | None,
     synthetic: bool,
+    predictions_only: bool = False,
 ) -> Plan:
     regression = y.classes is None
     values, test_values, centre = y.values, None if ytest is None else ytest.values, 0.0
@@ -84,8 +90,8 @@ def make_plan(
                 raise InputError(f"weights are all zero in {listed(groups.classes[empty])}")
     if case_weights is not None and not options.replace:
         _warn_if_weights_run_out(case_weights, starts, options.sampsize)
-    random_cuts = options.splits == "random"
-    leaf_limit = sum(options.sampsize) + 1
+    random_splits = options.splits == "random"
+    columns = x.cells.shape[1]
     return Plan(
         x=x.cells,
         levels=x.schema.level_counts,
@@ -96,13 +102,14 @@ def make_plan(
         ytest=test_values,
         class_count=0 if class_weights is None else len(class_weights),
         class_weights=class_weights,
-        whole_weights=class_weights is None or bool((class_weights == 1).all()),
+        unit_weights=class_weights is None or bool((class_weights == 1).all()),
         cutoff=None if options.cutoff is None else np.array(options.cutoff),
         mtry=options.mtry,
-        presorted=not random_cuts and _presorting_pays(x, options.mtry, regression),
-        random_cuts=random_cuts,
+        across_rows=0 if random_splits else _across_rows(x, options.mtry, regression),
+        presorted=regression and not random_splits and columns <= 6 * options.mtry,
+        random_splits=random_splits,
         nodesize=options.nodesize,
-        node_limit=2 * min(leaf_limit, options.maxnodes or leaf_limit) - 1,
+        node_limit=_node_limit(options, regression),
         replace=options.replace,
         stratified=stratified,
         stratum_rows=members,
@@ -111,6 +118,8 @@ def make_plan(
         case_weights=case_weights,
         shuffles=(options.n_perm if regression else 1) * options.importance,
         local_importance=options.local_imp,
+        old_version=options.version == "4.6-12",
+        predictions_only=predictions_only,
     )
 
 
@@ -124,10 +133,22 @@ def _warn_if_weights_run_out(
         )
 
 
-def _presorting_pays(x: Predictors, mtry: int, regression: bool) -> bool:
-    rows, columns = x.cells.shape
-    # Classification keeps sorted columns only as single words, which have room for few rows.
-    return columns <= 6 * mtry and (regression or (rows <= 2048 and x.schema.level_counts is None))
+def _across_rows(x: Predictors, mtry: int, regression: bool) -> int:
+    """Scoring all columns costs a step per row and vector of them, and saves a fixed time per drawn one."""
+    import os
+
+    columns, levels = x.cells.shape[1], x.schema.level_counts
+    numeric_draws = mtry if levels is None else mtry * float((levels == 0).mean())
+    steps_per_draw = int(os.environ.get("T0", 12))
+    rows = int(steps_per_draw * numeric_draws / math.ceil(columns / core.LIMITS["doubles"]))
+    return min(rows, core.LIMITS["network_rows"]) if rows >= 3 else 0
+
+
+def _node_limit(options: Options, regression: bool) -> int:
+    splits = sum(options.sampsize)
+    if options.version == "4.6-12":
+        splits //= max(1, options.nodesize - 4) if regression else options.nodesize
+    return 2 * (splits if options.maxnodes is None else min(splits, options.maxnodes - 1)) + 1
 
 
 def _require_a_varying_column(cells: NDArray[np.float64]) -> None:

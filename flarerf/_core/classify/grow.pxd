@@ -1,64 +1,69 @@
 """Growing one classification tree, breadth first as R does."""
-from libc.stdint cimport int32_t
-from libc.string cimport memcpy, memset
+from libc.stdint cimport int32_t, uint64_t
 
-from flarerf._core.bag cimport Sampler, draw_bag
-from flarerf._core.classify.entries cimport (
-    FEW_CLASSES, PACKED, PRESORTED, Classes, Entries, fill_root, make_entries, position_in, weight_of_draws,
-)
-from flarerf._core.classify.scan cimport Run, Search, score_leader, score_of_left
-from flarerf._core.classify.search cimport Searcher, cut_node, make_searcher, search_node
-from flarerf._core.classify.split cimport choose_left_by_key, copy_rows, deal_presorted, sum_children
-from flarerf._core.contest cimport SINGLE, choose_class
-from flarerf._core.memory cimport take
-from flarerf._core.partition cimport count_chosen, keep_chosen
-from flarerf._core.table cimport Column, cell, threshold_between
+from flarerf._core.argmax cimport ArgmaxResult
+from flarerf._core.bag cimport draw_bag
+from flarerf._core.classify.leaves cimport Leaves, draw_labels, make_leaves, note_empty_leaf, note_leaf, note_pure_leaf
+from flarerf._core.classify.node cimport NodeRows, Search, begin_search, class_stride, weight_of_draws
+from flarerf._core.classify.search cimport Splitter, find_best_split, find_random_split, make_splitter
+from flarerf._core.classify.split cimport count_classes, split_rows
+from flarerf._core.memory cimport allocate
+from flarerf._core.partition cimport count_flags, mark_left_rows
+from flarerf._core.profiler cimport BAG, PARTITION, SEARCH, charge, enter_node, leave_nodes
+from flarerf._core.table cimport Column, Table, midpoint, value_of_rank
 from flarerf._core.tree cimport Node, Tree, add_children
-from flarerf._core.vector cimport LANES, word
-from flarerf._core.watch cimport BAG, PARTITION, SEARCH, enter_node, lap, leave_nodes
-from flarerf._core.workshop cimport Workshop
+from flarerf._core.vector cimport (
+    LANES, bit_length, compress, count_lanes, lane_numbers, lanes_above, load, lowest_bit, maximum, minimum,
+    minimum_of_lanes, splat, vectors_for, vint, word,
+)
+from flarerf._core.workspace cimport Workspace
 
 cdef enum:
     MAX_ONE_CLASS_BAGS = 31
-    # R redraws an unsplittable bag for ever. This gives up after both of these.
+    # R draws new bags for ever if none can be split. This gives up once it is past both of these limits.
     MAX_UNSPLIT_BAGS = 200
     MAX_UNSPLIT_CELLS = 400000000
 
-cdef struct Block:
-    word* words  # NULL for a node that is not to be tried
-    Py_ssize_t size
-
-# A numeric split's two values, as places in its column's order.
-cdef struct Gap:
+# A numeric split, by the ranks on either side of it.
+cdef struct RankedSplit:
     Py_ssize_t node
     word low
     word high
 
-cdef struct Classifier:
-    Entries entries
-    Searcher searcher
-    int stride
-    Block* blocks    # per node
-    double* totals   # per node, by class
-    Gap* gaps
-    Py_ssize_t gap_count
-    int32_t* draws   # per class
-    word* depths[2]  # the blocks of one depth are read while those of the next are written
-    word* unused     # the first free word at the next depth
+cdef struct ClassTreeBuilder:
+    Splitter splitter
+    Leaves leaves
+    bint keeps_gains
+    word* classes_of_rows     # A copy of the table's, with a vector of room past its end.
+    NodeRows* queue           # The nodes to search, in order.
+    Py_ssize_t queued
+    # The arrays of one depth are read while those of the next are written. Only the pointers of these are used.
+    NodeRows depths[2]
+    NodeRows unused           # It points at the free room of the next depth.
+    RankedSplit* ranked_splits
+    Py_ssize_t ranked_count
 
 
-cdef inline int make_classifier(Classifier* own, const Workshop* shop, Classes classes, list arena) except -1:
-    cdef Py_ssize_t rows = shop.table.rows.count, lists = shop.table.rows.width if shop.table.presorted else 1
-    cdef int i
-    make_entries(&own.entries, classes, rows, arena)
-    make_searcher(&own.searcher, &own.entries, rows, arena)
-    own.stride = own.searcher.search.stride
-    own.blocks = <Block*>take(arena, shop.node_limit, sizeof(Block))
-    own.totals = <double*>take(arena, shop.node_limit * own.stride, sizeof(double))
-    own.gaps = <Gap*>take(arena, shop.node_limit // 2, sizeof(Gap))
-    own.draws = <int32_t*>take(arena, classes.count, sizeof(int32_t))
+cdef inline int make_class_tree_builder(
+    ClassTreeBuilder* self, const Workspace* workspace, object plan, list arena
+) except -1:
+    cdef Py_ssize_t i, rows = workspace.table.rows.count
+    # A split of n rows takes n + LANES words, and two arrays by class of at most n + 2 items.
+    cdef Py_ssize_t row_room = rows + (rows // 2 + 2) * LANES, class_room = 4 * rows + 2 * plan.class_count + 2 * LANES
+    make_splitter(&self.splitter, workspace, plan, arena)
+    make_leaves(&self.leaves, workspace.node_limit, rows, arena)
+    self.keeps_gains = not plan.predictions_only
+    self.classes_of_rows = <word*>allocate(arena, rows + LANES, sizeof(word))
+    for i in range(rows):
+        self.classes_of_rows[i] = self.splitter.search.classes.of_row[i]
+    self.queue = <NodeRows*>allocate(arena, workspace.node_limit, sizeof(NodeRows))
+    self.ranked_splits = <RankedSplit*>allocate(arena, workspace.node_limit // 2, sizeof(RankedSplit))
     for i in range(2):
-        own.depths[i] = <word*>take(arena, rows * (lists + LANES), sizeof(word))
+        self.depths[i].rows = <word*>allocate(arena, row_room, sizeof(word))
+        self.depths[i].payloads = <word*>allocate(arena, row_room, sizeof(word))
+        self.depths[i].labels = <int32_t*>allocate(arena, class_room, sizeof(int32_t))
+        self.depths[i].counts = <word*>allocate(arena, class_room, sizeof(word))
+        self.depths[i].totals = <double*>allocate(arena, class_room, sizeof(double))
     return 0
 
 
@@ -67,168 +72,166 @@ cdef inline int refuse(const char* reason) except -1 with gil:
     raise InputError(reason.decode())
 
 
-cdef inline int plant_root(Classifier* own, Workshop* shop, Tree* tree) except -1 nogil:
-    cdef const Classes* classes = &own.entries.classes
-    cdef const int32_t* counts = tree.bag_counts
-    cdef Sampler* sampler = &shop.sampler
-    cdef Py_ssize_t row
-    cdef int k, present
+cdef inline int fill_root(ClassTreeBuilder* self, const int32_t* bag_counts, Py_ssize_t rows) except -1 nogil:
+    """Returns how many classes the bag holds."""
+    cdef Search* search = &self.splitter.search
+    cdef NodeRows root = self.depths[0]
+    cdef vint repeats, most = splat(0)
+    cdef unsigned int lanes
+    cdef Py_ssize_t i, k
+    cdef int present = 0
+    root.node, root.size, root.class_count = 0, 0, search.classes.count
+    for i in range(vectors_for(rows)):
+        repeats = load(bag_counts + i * LANES)
+        most, lanes = maximum(most, repeats), lanes_above(repeats, splat(0))
+        compress(root.rows + root.size, minimum(lane_numbers() + <word>(i * LANES), splat(rows - 1)), lanes)
+        compress(root.payloads + root.size, repeats << search.classes.bits | load(self.classes_of_rows + i * LANES), lanes)
+        root.size += count_lanes(lanes)
+    search.most_repeats = ~minimum_of_lanes(~most)
+    search.payload_bits = search.classes.bits + bit_length(search.most_repeats)
+    if search.payload_bits > 32:
+        return refuse("one row was drawn too often for so many classes; lower sampsize, or even out the weights")
+    count_classes(search, &root, NULL, 0xffffffffu, root.counts)
+    for k in range(class_stride(root.class_count)):
+        root.labels[k] = min(k, root.class_count - 1)
+        root.totals[k] = weight_of_draws(search.classes.weights[root.labels[k]], root.counts[k])
+        present += root.counts[k] > 0
+    self.queue[0] = root
+    return present
+
+
+cdef inline int draw_root(ClassTreeBuilder* self, Workspace* workspace, Tree* tree) except -1 nogil:
     for _ in range(MAX_ONE_CLASS_BAGS):
-        draw_bag(sampler, tree.bag_counts, &shop.stream, &shop.watch)
-        memset(own.draws, 0, classes.count * sizeof(int32_t))
-        for row in range(sampler.row_count):
-            own.draws[classes.of_row[row]] += counts[row]
-        present = 0
-        for k in range(classes.count):
-            present += own.draws[k] > 0
-            own.totals[k] = weight_of_draws(classes, k, own.draws[k])
-        if present > 1 or sampler.stratified:
-            fill_root(&own.entries, shop.table, counts, own.depths[0], own.depths[1], shop.chosen)
-            own.blocks[0] = Block(own.depths[0], own.entries.bag_rows)
-            own.gap_count = 0
+        draw_bag(&workspace.sampler, tree.bag_counts, &workspace.stream, &workspace.profiler)
+        if fill_root(self, tree.bag_counts, workspace.table.rows.count) > 1 or workspace.sampler.stratified:
+            self.queued, self.ranked_count = 1, 0
             tree.nodes[0] = Node(0, 0, 0)
             tree.size = 1
-            lap(&shop.watch, BAG)
+            charge(&workspace.profiler, BAG)
             return 0
     return refuse("31 bags in a row held only one class; raise sampsize, or give one size per class")
 
 
-cdef inline bint is_pure(const double* totals, int classes) noexcept nogil:
+cdef inline bint looks_pure(const NodeRows* node) noexcept nogil:
+    """This is R's test of purity. It also passes if the other classes weigh too little to change the sum."""
     cdef double weight = 0, heaviest = 0
     cdef int k
-    for k in range(classes):
-        weight += totals[k]
-        heaviest = max(heaviest, totals[k])
+    for k in range(node.class_count):
+        weight += node.totals[k]
+        heaviest = max(heaviest, node.totals[k])
     return heaviest == weight
 
 
-cdef inline word* open_child(Classifier* own, const Workshop* shop, Py_ssize_t node, Py_ssize_t size) noexcept nogil:
-    """Give a new node room for its rows, unless it is small or pure."""
-    cdef const double* totals = own.totals + node * own.stride
-    cdef bint pure = is_pure(totals, FEW_CLASSES) if own.stride == FEW_CLASSES else is_pure(totals, own.stride)
-    cdef bint tried = (size > shop.nodesize) & (not pure)
-    own.blocks[node].words = own.unused if tried else NULL
-    own.blocks[node].size = size
-    own.unused += tried * (size * own.entries.lists + LANES)
-    return own.blocks[node].words
+cdef inline int first_class(const NodeRows* node) noexcept nogil:
+    cdef Py_ssize_t start = 0
+    cdef unsigned int lanes = lanes_above(load(node.counts), splat(0))
+    while lanes == 0:
+        start += LANES
+        lanes = lanes_above(load(node.counts + start), splat(0))
+    return node.labels[start + lowest_bit(lanes)]
 
 
-cdef inline int heaviest_class(const double* totals, int classes) noexcept nogil:
-    cdef int k, heaviest = 0
-    for k in range(classes):
-        if totals[k] > totals[heaviest]:
-            heaviest = k
-    return heaviest
-
-
-cdef inline void split_node(Classifier* own, Workshop* shop, Tree* tree, Py_ssize_t node) noexcept nogil:
-    cdef Search* search = &own.searcher.search
-    cdef const Entries* entries = &own.entries
-    cdef Run run = search.leader
-    cdef const Column* column = &shop.table.columns[run.column]
-    cdef Block block = own.blocks[node]
-    cdef Py_ssize_t left_size = search.left_size, child = tree.size
-    cdef double* totals = own.totals + child * own.stride
-    cdef word* spare = shop.space.spare
-    if shop.random_cuts:
-        left_size = count_chosen(shop.chosen, block.size)
-    elif column.levels or entries.layout == PACKED:
-        left_size = choose_left_by_key(search, column, block.words, shop.table.rows.count - 1, shop.chosen)
-    if not search.whole:
-        score_leader(search)
-    if run.entries == NULL:
-        keep_chosen(block.words, shop.chosen, block.size, spare, shop.space.keys)
-        memcpy(spare + left_size, shop.space.keys, (block.size - left_size) * sizeof(word))
-        run.entries = spare
-        sum_children(search, spare, left_size, block.size, NULL, totals)
+cdef inline void place_child(
+    ClassTreeBuilder* self, const Workspace* workspace, Tree* tree, const NodeRows* child, int present
+) noexcept nogil:
+    """Queue a new node, or note it as a leaf."""
+    cdef const Search* search = &self.splitter.search
+    if present == 0:
+        note_empty_leaf(&self.leaves, tree, child.node, &search.node)
+    elif (present > 1) & ((child.size <= workspace.nodesize) | (not search.classes.near_unit and looks_pure(child))):
+        note_leaf(&self.leaves, tree, child)
     else:
-        own.gaps[own.gap_count] = Gap(
-            node, position_in(entries, column, run.entries[search.left_size - 1]),
-            position_in(entries, column, run.entries[search.left_size]),
+        # Either step is undone or ignored if it does not apply, which costs less than a branch between them.
+        note_pure_leaf(&self.leaves, tree, child.node, first_class(child))
+        self.queue[self.queued] = child[0]
+        self.queued += present > 1
+
+
+cdef inline void split_node(ClassTreeBuilder* self, Workspace* workspace, Tree* tree) noexcept nogil:
+    cdef Search* search = &self.splitter.search
+    cdef const Column* column = &workspace.table.columns[search.best.column]
+    cdef NodeRows children[2]
+    cdef int present[2]
+    cdef Py_ssize_t side, size = search.node.size, stride = class_stride(search.node.class_count)
+    if not workspace.random_splits:
+        self.ranked_splits[self.ranked_count] = RankedSplit(search.node.node, search.best.low, mark_left_rows(
+            column, search.node.rows, size, search.best.low, <uint64_t>search.best.value, workspace.goes_left
+        ))
+        self.ranked_count += column.levels == 0
+    cdef Py_ssize_t left_size = count_flags(workspace.goes_left, size)
+    cdef NodeRows free = self.unused
+    for side in range(2):
+        children[side] = NodeRows(
+            tree.size + side, size - left_size if side else left_size, free.rows + side * (left_size + LANES),
+            free.payloads + side * (left_size + LANES), search.node.class_count, free.labels + side * stride,
+            free.counts + side * stride, free.totals + side * stride,
         )
-        own.gap_count += 1
-        sum_children(search, run.entries, search.left_size, run.count, run.before, totals)
-    if not search.scored:
-        search.contest.best = score_of_left(search, totals)
-    add_children(
-        tree, node, run.column, search.value, max(search.contest.best - search.squares / search.weight, 0.0)
+    self.unused = NodeRows(
+        0, 0, free.rows + size + LANES, free.payloads + size + LANES, 0, free.labels + 2 * stride,
+        free.counts + 2 * stride, free.totals + 2 * stride,
     )
-    if left_size == 0:  # the answer of an empty leaf, should its contest take no class
-        tree.nodes[child].value = heaviest_class(search.totals, entries.classes.count)
-
-    cdef word* left = open_child(own, shop, child, left_size)
-    cdef word* right = open_child(own, shop, child + 1, block.size - left_size)
-    if left == NULL and right == NULL:
-        return
-    if entries.layout == PRESORTED:
-        deal_presorted(search, block.words, left, right)
-    elif entries.layout == PACKED:
-        keep_chosen(block.words, shop.chosen, block.size, left, right)
-    else:
-        copy_rows(run.entries, left_size, entries.payload_mask, left)
-        copy_rows(run.entries + left_size, block.size - left_size, entries.payload_mask, right)
+    split_rows(search, workspace, children, present, self.keeps_gains)
+    add_children(
+        tree, search.node.node, search.best.column, search.best.value,
+        max(search.argmax.best - search.squares / search.weight, 0.0),
+    )
+    self.leaves.results[search.node.node] = ArgmaxResult(0, 0, 0)
+    for side in range(2):
+        place_child(self, workspace, tree, children + side, present[side])
 
 
-cdef inline int grow_nodes(Classifier* own, Workshop* shop, Tree* tree) except -1 nogil:
-    cdef Py_ssize_t node = 0, depth_end = 0
-    cdef int depth = 0
-    cdef Block block
-    while node < tree.size and tree.size < shop.node_limit:
-        if node == depth_end:
-            depth += 1
-            depth_end = tree.size
-            own.unused = own.depths[depth % 2]
-        block = own.blocks[node]
-        if block.words != NULL:
-            enter_node(&shop.watch, block.size, shop.mtry)
-            if shop.random_cuts:
-                cut_node(&own.searcher, shop, own.totals + node * own.stride, block.words, block.size)
-            else:
-                search_node(&own.searcher, shop, own.totals + node * own.stride, block.words, block.size)
-            lap(&shop.watch, SEARCH)
-            if own.searcher.search.leader.column >= 0:
-                split_node(own, shop, tree, node)
-                lap(&shop.watch, PARTITION)
-        node += 1
-    leave_nodes(&shop.watch)
+cdef inline int grow_nodes(ClassTreeBuilder* self, Workspace* workspace, Tree* tree) except -1 nogil:
+    cdef Search* search = &self.splitter.search
+    cdef Py_ssize_t at = 0, depth_end = 0, depth = 0
+    while at < self.queued and tree.size < workspace.node_limit:
+        if at == depth_end:
+            depth, depth_end = depth + 1, self.queued
+            self.unused = self.depths[depth % 2]
+        begin_search(search, self.queue + at)
+        enter_node(&workspace.profiler, search.node.size, workspace.mtry)
+        if workspace.random_splits:
+            find_random_split(search, workspace)
+        else:
+            find_best_split(&self.splitter, workspace)
+        charge(&workspace.profiler, SEARCH)
+        if search.best.column >= 0:
+            split_node(self, workspace, tree)
+        else:
+            note_leaf(&self.leaves, tree, &search.node)
+        charge(&workspace.profiler, PARTITION)
+        at += 1
+    for at in range(at, self.queued):
+        note_leaf(&self.leaves, tree, self.queue + at)
+    leave_nodes(&workspace.profiler)
     return 0
 
 
-cdef inline void set_thresholds(const Classifier* own, const Workshop* shop, Tree* tree) noexcept nogil:
-    """Left until the end, when the waits for all these scattered cells can overlap."""
-    cdef const word* order
-    cdef Node* node
+cdef inline void set_thresholds(const ClassTreeBuilder* self, const Table* table, Tree* tree) noexcept nogil:
+    """This is left until the end, when the waits for all these scattered cells can overlap."""
+    cdef RankedSplit split
     cdef Py_ssize_t i
-    for i in range(own.gap_count):
-        node = &tree.nodes[own.gaps[i].node]
-        order = shop.table.columns[node.column].order
-        node.value = threshold_between(
-            cell(&shop.table.rows, order[own.gaps[i].low], node.column),
-            cell(&shop.table.rows, order[own.gaps[i].high], node.column),
+    cdef int column
+    for i in range(self.ranked_count):
+        split = self.ranked_splits[i]
+        column = tree.nodes[split.node].column
+        tree.nodes[split.node].value = midpoint(
+            value_of_rank(table, column, split.low), value_of_rank(table, column, split.high)
         )
 
 
-cdef inline void label_leaves(const Classifier* own, Workshop* shop, Tree* tree) noexcept nogil:
-    cdef Py_ssize_t* leaves = <Py_ssize_t*>own.blocks  # growth is over, and has no more use for them
-    cdef Py_ssize_t node, i, count = 0
-    cdef int label
-    for node in range(tree.size):
-        leaves[count] = node
-        count += tree.nodes[node].jump == 0
-    for i in range(count):
-        label = choose_class(own.totals + leaves[i] * own.stride, own.entries.classes.count, &shop.stream, SINGLE)
-        if label >= 0:
-            tree.nodes[leaves[i]].value = label
-
-
-cdef inline int grow_classification_tree(Classifier* own, Workshop* shop, Tree* tree) except -1 nogil:
-    cdef Py_ssize_t bags = 0
-    while bags < MAX_UNSPLIT_BAGS or bags * (shop.table.rows.count + 64) * shop.mtry < MAX_UNSPLIT_CELLS:
-        plant_root(own, shop, tree)
-        grow_nodes(own, shop, tree)
-        set_thresholds(own, shop, tree)
-        label_leaves(own, shop, tree)
-        lap(&shop.watch, PARTITION)
+cdef inline int grow_class_tree(ClassTreeBuilder* self, Workspace* workspace, Tree* tree) except -1 nogil:
+    cdef const Table* table = workspace.table
+    cdef Py_ssize_t column, bags = 0
+    self.splitter.across.has_ties = False
+    if table.row_major_positions != NULL:
+        for column in range(table.rows.width):
+            self.splitter.across.has_ties |= table.columns[column].has_ties
+    while bags < MAX_UNSPLIT_BAGS or bags * (table.rows.count + 64) * workspace.mtry < MAX_UNSPLIT_CELLS:
+        draw_root(self, workspace, tree)
+        grow_nodes(self, workspace, tree)
+        set_thresholds(self, table, tree)
+        draw_labels(&self.leaves, tree, self.splitter.search.classes.count, &workspace.stream)
+        charge(&workspace.profiler, PARTITION)
         if tree.size > 1:
             return 0
         bags += 1

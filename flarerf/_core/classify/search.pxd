@@ -1,162 +1,166 @@
-"""The search of one node: drawing its columns, and sending each the quickest way that is exact."""
+"""The search of one node: drawing its columns, and sending each by the quickest route that is exact."""
+from libc.stdint cimport int64_t
+
+from flarerf._core.argmax cimport Argmax
 from flarerf._core.bag cimport draw_column, refill
-from flarerf._core.classify.buckets cimport (
-    MIN_BINNED_ROWS, Buckets, begin_buckets, count_into_buckets, make_buckets, next_bucket, open_buckets,
-    rows_in_open_buckets,
+from flarerf._core.classify.across cimport (
+    MAX_TAGGED_CLASSES, AcrossColumns, enter_column, make_across_columns, score_all_columns,
 )
-from flarerf._core.classify.entries cimport PACKED, PRESORTED, Entries, add_weights, row_shift, sort_packed, sort_plain
-from flarerf._core.classify.factor cimport RANDOM_SETS, LevelSums, search_factor
-from flarerf._core.classify.scan cimport (
-    Run, Search, begin_search, copy_totals, make_search, scan_column, score_of_left,
+from flarerf._core.classify.buckets cimport MIN_BUCKETED_ROWS, Buckets, search_buckets
+from flarerf._core.classify.counts cimport (
+    MAX_COUNTED_CLASSES, MAX_PAIRED_CLASSES, has_narrow_counts, scan_entries, scan_histogram,
 )
-from flarerf._core.classify.screen cimport (
-    MAX_SUMMED_CLASSES, Screen, begin_screen, make_screen, raise_top, screen_run,
-)
-from flarerf._core.cut cimport Cut, draw_cut
-from flarerf._core.memory cimport take
+from flarerf._core.classify.exact cimport OrderedRows, Sides, add_weights, gini_score, scan_exactly
+from flarerf._core.classify.factor cimport FactorSearch, make_factor_search, search_factor
+from flarerf._core.classify.histogram cimport Histogram, fill_histogram, make_histogram
+from flarerf._core.classify.node cimport FEW_CLASSES, Search, SplitRecord, make_search
+from flarerf._core.classify.sorted_rows cimport entries_fit, sort_entries
+from flarerf._core.column_sort cimport MAX_NETWORK_ROWS
 from flarerf._core.partition cimport keep_flagged
-from flarerf._core.table cimport BINS, MAX_LEVELS, Column
-from flarerf._core.vector cimport LANES, lanes_above, load, splat, vectors_for, word
-from flarerf._core.watch cimport SEARCH, SORT, lap, note_work
-from flarerf._core.workshop cimport Workshop
+from flarerf._core.profiler cimport (
+    ACROSS_COLUMNS, BUCKETS, CLOSE_CALL, EXACT_SCAN, HISTOGRAM, SORTED, Profiler, count_route, note_work, prefers,
+)
+from flarerf._core.random_split cimport RandomSplit, draw_random_split
+from flarerf._core.table cimport Column, has_few_values
+from flarerf._core.vector cimport load_quad, quad, store_quad, sum_each, word
+from flarerf._core.workspace cimport Workspace
 
-cdef struct Searcher:
+cdef extern from "stdlib.h" nogil:
+    char* getenv(const char*)
+    int atoi(const char*)
+
+cdef struct Splitter:
     Search search
-    Screen screen
+    AcrossColumns across
+    Histogram histogram
     Buckets buckets
-    LevelSums level_sums
-    word* sorted_lists[2]  # the leader keeps one while the next column is sorted into the other
-    word* free_list
-    double leader_before[8]
+    FactorSearch factor
+    int t1
+    int t2
+    int t3
 
 
-cdef inline int make_searcher(Searcher* own, const Entries* entries, Py_ssize_t rows, list arena) except -1:
-    make_search(&own.search, entries, arena)
-    make_screen(&own.screen, entries, rows, arena)
-    make_buckets(&own.buckets, rows, arena)
-    own.level_sums.by_level = <double*>take(arena, MAX_LEVELS * entries.classes.count, sizeof(double))
-    own.level_sums.by_set = <double*>take(arena, RANDOM_SETS * entries.classes.count, sizeof(double))
-    own.sorted_lists[0] = <word*>take(arena, rows, sizeof(word))
-    own.sorted_lists[1] = own.free_list = <word*>take(arena, rows, sizeof(word))
+cdef inline int tune(const char* name, int default) noexcept nogil:
+    return atoi(getenv(name)) if getenv(name) != NULL else default
+
+
+cdef inline int make_splitter(Splitter* self, const Workspace* workspace, object plan, list arena) except -1:
+    cdef Py_ssize_t rows = workspace.table.rows.count
+    make_search(&self.search, plan, arena)
+    make_across_columns(&self.across, workspace.table, arena)
+    self.across.max_rows = plan.across_rows
+    make_histogram(&self.histogram, plan.class_count, rows, arena)
+    self.t1 = tune("T1", 2)
+    self.t2 = tune("T2", 128)
+    self.t3 = tune("T3", 16)
+    if plan.levels is not None:
+        make_factor_search(&self.factor, plan.class_count, rows, arena)
     return 0
 
 
-cdef inline Run sorted_run(
-    Searcher* own, Workshop* shop, int column, const word* rows, Py_ssize_t count
-) noexcept nogil:
-    cdef const Entries* entries = own.search.entries
-    lap(&shop.watch, SEARCH)
-    if entries.layout == PACKED:
-        sort_packed(entries, &shop.table.columns[column], rows, count, shop.space.spare, own.free_list)
+cdef inline bint search_by_counts(Splitter* self, Workspace* workspace, int column) noexcept nogil:
+    """False if no route by counts is valid."""
+    cdef Search* search = &self.search
+    cdef Profiler* profiler = &workspace.profiler
+    cdef const Column* own = &workspace.table.columns[column]
+    cdef Py_ssize_t size = search.node.size, classes = search.node.class_count
+    if not search.countable or prefers(profiler, EXACT_SCAN, False):
+        return False
+    if has_few_values(own) and classes <= MAX_COUNTED_CLASSES and prefers(
+        profiler, HISTOGRAM, own.distinct <= self.t1 * size and size > self.t3
+    ):
+        count_route(profiler, HISTOGRAM)
+        fill_histogram(&self.histogram, search, own.bins, 0, own.distinct)
+        scan_histogram(search, workspace, column, self.histogram.counters, self.histogram.stride)
+    elif not entries_fit(search, own) or (classes > MAX_COUNTED_CLASSES and not has_narrow_counts(search)):
+        return False
+    elif not has_few_values(own) and classes <= MAX_PAIRED_CLASSES and prefers(
+        profiler, BUCKETS, size >= self.t2
+    ):
+        count_route(profiler, BUCKETS)
+        search_buckets(&self.buckets, &self.histogram, search, workspace, column)
     else:
-        sort_plain(&shop.table.columns[column], rows, count, &shop.space, own.free_list)
-    lap(&shop.watch, SORT)
-    return Run(column, own.free_list, count, NULL)
+        count_route(profiler, SORTED)
+        if sort_entries(search, workspace, own, search.node.rows, search.node.payloads, size, True):
+            scan_entries(search, workspace, column, workspace.space.ordered, size - 1, NULL)
+    return True
 
 
-cdef inline Py_ssize_t entries_below(const Run* run, word key, int key_shift) noexcept nogil:
-    cdef Py_ssize_t low = 0, span = run.count + 1, half
-    while span > 1:
-        half = span // 2
-        low += half * (run.entries[low + half - 1] >> key_shift < key)
-        span -= half
-    return low
+cdef inline void search_numeric(Splitter* self, Workspace* workspace, int column) noexcept nogil:
+    cdef Search* search = &self.search
+    cdef SplitRecord best = search.best
+    cdef Argmax argmax = search.argmax
+    cdef int64_t position = workspace.stream.position
+    search.close_call = False
+    if search_by_counts(self, workspace, column) and not search.close_call:
+        return
+    if search.close_call:
+        count_route(&workspace.profiler, CLOSE_CALL)
+        search.best, search.argmax, workspace.stream.position = best, argmax, position
+    scan_exactly(search, workspace, column)
 
 
-cdef inline void screen_open_buckets(Searcher* own, Workshop* shop, int column, const word* block) noexcept nogil:
-    cdef Search* search = &own.search
-    cdef const Buckets* buckets = &own.buckets
-    cdef Py_ssize_t count = rows_in_open_buckets(buckets, block, search.size, shop.chosen, shop.space.keys)
-    cdef Run rest = sorted_run(own, shop, column, shop.space.keys, count), run = rest
-    cdef const word* bin_starts = shop.table.columns[column].bin_starts
-    cdef double before[MAX_SUMMED_CLASSES]
-    cdef int k, first, end = 0
-    while rest.count:
-        first = next_bucket(buckets, end, True)
-        end = next_bucket(buckets, first, False)
-        for k in range(MAX_SUMMED_CLASSES):
-            before[k] = buckets.running[k * BINS + first] - buckets.draws[k * BINS + first]
-        run = Run(column, rest.entries, rest.count, &before[0])
-        if end < buckets.count:
-            run.count = entries_below(&rest, bin_starts[end << buckets.shift], search.entries.key_shift)
-        if run.count > 1:
-            screen_run(&own.screen, search, &run, &shop.stream)
-        if search.leader.before == before:
-            copy_totals(own.leader_before, before, MAX_SUMMED_CLASSES)
-            search.leader.before = own.leader_before
-        rest.entries += run.count
-        rest.count -= run.count
-
-
-cdef inline int cut_node(
-    Searcher* own, Workshop* shop, const double* totals, const word* block, Py_ssize_t size
-) except -1 nogil:
-    """Take the best of `mtry` random cuts, and leave its left rows marked in `shop.chosen`."""
-    cdef Search* search = &own.search
-    cdef word* goes_left = own.sorted_lists[0]
-    cdef word* leader_left = own.sorted_lists[1]
-    cdef word* left_rows = shop.space.spare
-    cdef Py_ssize_t i
-    cdef double score
-    cdef Cut cut
-    begin_search(search, totals, size)
-    for _ in range(shop.mtry):
-        if not draw_cut(shop, block, row_shift(search.entries), size, &cut, goes_left):
-            break
-        copy_totals(search.left, NULL, search.stride)
-        add_weights(search.entries, left_rows, keep_flagged(block, goes_left, size, left_rows), search.left)
-        score = score_of_left(search, search.left)
-        if score > search.contest.best:
-            search.contest.best = score
-            search.leader = Run(cut.column, NULL, 0, NULL)
-            search.value = cut.value
-            goes_left, leader_left = leader_left, goes_left
-        note_work(&shop.watch, size + 16)
-    refill(&shop.pool)
-    for i in range(vectors_for(size)):
-        shop.chosen[i] = lanes_above(load(leader_left + i * LANES), splat(0))
-    return 0
-
-
-cdef inline int search_node(
-    Searcher* own, Workshop* shop, const double* totals, const word* block, Py_ssize_t size
-) except -1 nogil:
-    cdef Search* search = &own.search
-    cdef const Entries* entries = search.entries
-    cdef const Column* columns = shop.table.columns
-    cdef bint factors = shop.table.rows.levels != NULL
-    cdef Run run
+cdef inline int find_best_split(Splitter* self, Workspace* workspace) except -1 nogil:
+    cdef Search* search = &self.search
+    cdef const Column* columns = workspace.table.columns
+    cdef Py_ssize_t size = search.node.size
+    cdef bint factors = workspace.table.rows.levels != NULL
     cdef int column
-    begin_search(search, totals, size)
-    cdef bint screened = begin_screen(&own.screen, search)
-    cdef bint bucketed = screened and entries.layout == PACKED and size >= MIN_BINNED_ROWS
-    bucketed &= not own.screen.weighted and entries.classes.count <= MAX_SUMMED_CLASSES
-    if bucketed:
-        begin_buckets(&own.buckets, &own.screen, search)
-    for _ in range(shop.mtry):
-        column = draw_column(&shop.pool, &shop.stream)
-        search.contest.turns = 1
-        if entries.layout == PRESORTED:
-            run = Run(column, block + column * size, size, NULL)
+    cdef bint across = (
+        size <= MAX_NETWORK_ROWS and prefers(&workspace.profiler, ACROSS_COLUMNS, size <= self.across.max_rows)
+        and workspace.table.row_major_ranks != NULL and search.countable
+        and search.node.class_count <= MAX_TAGGED_CLASSES and score_all_columns(&self.across, search, workspace.table)
+    )
+    self.factor.has_row_weights = False
+    for _ in range(workspace.mtry):
+        column = draw_column(&workspace.pool, &workspace.stream)
+        search.argmax.tie_count = 1
+        if factors and columns[column].levels:
+            search_factor(&self.factor, search, workspace, column)
+        elif across:
+            count_route(&workspace.profiler, ACROSS_COLUMNS)
+            enter_column(&self.across, search, column, &workspace.stream)
+            continue
         else:
-            note_work(&shop.watch, size)
-            if factors and columns[column].levels:
-                search_factor(search, &own.level_sums, column, &columns[column], block, &shop.stream)
-                raise_top(&own.screen, search.contest.best)
-                continue
-            if search.leader.column >= 0 and own.free_list <= search.leader.entries < own.free_list + size:
-                own.free_list = own.sorted_lists[own.free_list == own.sorted_lists[0]]
-            if bucketed:
-                count_into_buckets(&own.buckets, entries, columns[column].bins, block, size)
-                if not open_buckets(&own.buckets, &own.screen, search):
-                    continue
-                if search.whole:  # otherwise R's sums depend on the order of all the rows
-                    screen_open_buckets(own, shop, column, block)
-                    continue
-            run = sorted_run(own, shop, column, block, size)
-        if screened:
-            screen_run(&own.screen, search, &run, &shop.stream)
-        else:
-            scan_column(search, &run, &shop.stream)
-    refill(&shop.pool)
-    return note_work(&shop.watch, (16 + search.stride) * shop.mtry + size * entries.lists)
+            search_numeric(self, workspace, column)
+        note_work(&workspace.profiler, size + 16)
+    refill(&workspace.pool)
+    return note_work(&workspace.profiler, 16 * workspace.mtry)
+
+
+cdef inline double score_of_left_totals(const Search* search) noexcept nogil:
+    """R has no random splits, so the order of these sums is flarerf's own. A seed's forest depends on it."""
+    cdef Sides sides = Sides(0, 0, 0, 0)
+    cdef quad lefts = load_quad(search.left), rights = load_quad(search.node.totals) - lefts
+    cdef double right
+    cdef int k
+    if search.classes.count <= FEW_CLASSES:
+        store_quad(<double*>&sides, sum_each(lefts * lefts, rights * rights, lefts, rights))
+        return gini_score(sides)
+    for k in range(search.node.class_count):
+        right = search.node.totals[k] - search.left[k]
+        sides.left_squares += search.left[k] * search.left[k]
+        sides.right_squares += right * right
+        sides.left_weight += search.left[k]
+        sides.right_weight += right
+    return gini_score(sides)
+
+
+cdef inline int find_random_split(Search* search, Workspace* workspace) except -1 nogil:
+    """Take the best of `mtry` random splits, and leave its sides in `workspace.goes_left`."""
+    cdef Py_ssize_t left_size, size = search.node.size
+    cdef RandomSplit split
+    cdef double score
+    for _ in range(workspace.mtry):
+        if not draw_random_split(workspace, search.node.rows, size, &split, search.ranks):
+            break
+        left_size = keep_flagged(search.node.payloads, search.ranks, size, search.chosen_payloads)
+        add_weights(search, OrderedRows(search.chosen_payloads, NULL, 0, left_size), search.left)
+        score = score_of_left_totals(search)
+        if score > search.argmax.best:
+            search.argmax.best = score
+            search.best = SplitRecord(split.column, 0, split.value, True, search.weight)
+            search.ranks, workspace.goes_left = workspace.goes_left, search.ranks
+        note_work(&workspace.profiler, size + 16)
+    refill(&workspace.pool)
+    return 0

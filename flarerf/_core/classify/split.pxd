@@ -1,78 +1,130 @@
-"""Carrying out the split that a search found: the children's class totals, and their rows."""
+"""Carrying out a node's best split: the children's rows, their counts by class, and their totals as R sums them."""
 from libc.stdint cimport uint64_t
+from libc.string cimport memcpy
 
-from flarerf._core.classify.entries cimport FEW_CLASSES, NUMBER_SHIFT, add_weights, row_shift
-from flarerf._core.classify.scan cimport Search, copy_totals
-from flarerf._core.partition cimport SMALL_SET, SMALL_SET_WORDS, Lanes, count_chosen, keep_members, toggle
+from flarerf._core.classify.exact cimport OrderedRows, add_weights, order_as_r, score_best_exactly, slot_at
+from flarerf._core.classify.node cimport HALF_WORD, NodeRows, Search, class_stride
+from flarerf._core.partition cimport partition
 from flarerf._core.table cimport Column
 from flarerf._core.vector cimport (
-    LANES, gather, lanes_above, lanes_in_set, load, load_quad, minimum, splat, store_quad, vectors_for, vint, word,
+    DOUBLES, LANES, count_lanes, double_vectors_for, lanes_above, lanes_before, load, load_as_doubles,
+    low_bits, shift_into_half, splat, store, store_doubles, sum_of_lanes, vectors_for, vint, word,
 )
+from flarerf._core.workspace cimport Workspace
+
+cdef enum:
+    MAX_MASKED_CLASSES = 8  # With more, one plain pass over the rows beats a vector pass for each pair of classes.
 
 
-cdef inline void sum_children(
-    const Search* search, const word* words, Py_ssize_t left_size, Py_ssize_t count, const double* before, double* left
+cdef inline void count_classes(
+    const Search* search, const NodeRows* node, const word* flags, word draws, word* counts
 ) noexcept nogil:
-    """Fill the left child's totals and, after them, the right child's. `words` are in that order too."""
-    cdef double* right = left + search.stride
-    cdef int k
-    if not search.whole:
-        if search.cursor == words and search.passed == left_size:  # scoring this gap summed them
-            copy_totals(left, search.left, search.stride)
-        else:
-            copy_totals(left, NULL, search.stride)
-            add_weights(search.entries, words, left_size, left)
-        copy_totals(right, NULL, search.stride)
-        add_weights(search.entries, words + left_size, count - left_size, right)
+    """Count by class the draws of the flagged rows, or of all if `flags` is NULL. `draws` bounds their sum."""
+    cdef int class_bits = search.classes.bits, per_word = 2 if draws < HALF_WORD else 1
+    cdef word total, class_mask = search.classes.mask
+    cdef vint payloads, chosen, sums
+    cdef Py_ssize_t i, k = 0
+    if node.class_count > MAX_MASKED_CLASSES:
+        for k in range(class_stride(node.class_count)):
+            counts[k] = 0
+        for i in range(node.size):
+            counts[node.payloads[i] & class_mask] += (node.payloads[i] >> class_bits) & (flags[i] if flags else ~0u)
         return
-    if before == NULL and 2 * left_size > count:  # sum the smaller side
-        left, right = right, left
-        words += left_size
-        left_size = count - left_size
-    copy_totals(left, before, search.stride)
-    add_weights(search.entries, words, left_size, left)
-    store_quad(right, load_quad(search.totals) - load_quad(left))
-    for k in range(FEW_CLASSES, search.stride):
-        right[k] = search.totals[k] - left[k]
+    store(counts, splat(0))
+    while k < node.class_count:
+        sums = splat(0)
+        for i in range(vectors_for(node.size)):
+            payloads = load(node.payloads + i * LANES)
+            chosen = load(flags + i * LANES) if flags != NULL else lanes_before(node.size - i * LANES)
+            sums += shift_into_half(
+                (payloads >> class_bits) & chosen, ((payloads & class_mask) - <word>k) << (6 - per_word)
+            )
+        total = sum_of_lanes(sums)
+        counts[k], counts[k + 1] = total & low_bits(32 // per_word), <uint64_t>total >> (32 // per_word)
+        k += per_word
 
 
-cdef inline void deal_presorted(const Search* search, const word* block, word* left, word* right) noexcept nogil:
-    """Every list of the block keeps the same number of rows, so all are dealt in one sweep."""
-    cdef word members[SMALL_SET_WORDS]
-    cdef bint list_right = 2 * search.left_size > search.size  # list the smaller side
-    cdef const word* listed = search.leader.entries + list_right * search.left_size
-    cdef Py_ssize_t i
-    for i in range(SMALL_SET_WORDS):
-        members[i] = 0u - <word>list_right
-    for i in range(min(search.left_size, search.size - search.left_size)):
-        toggle(members, (listed[i] >> NUMBER_SHIFT) % SMALL_SET)
-    keep_members(
-        block, search.size * search.entries.lists, NUMBER_SHIFT, members, search.entries.bag_rows, NULL, left, right
-    )
-
-
-cdef inline Py_ssize_t choose_left_by_key(
-    const Search* search, const Column* column, const word* block, word last_row, Lanes* chosen
+cdef inline int describe_child(
+    const Search* search, NodeRows* child, const word* counts, bint counts_are_its_own
 ) noexcept nogil:
-    """Returns how many rows go left."""
+    """Fill a child's arrays by class from its own counts or from its sibling's, as if the weights were all 1.
+
+    Returns how many classes it holds. The arrays are written up to a vector past their end.
+    """
+    cdef Py_ssize_t i, stride = class_stride(child.class_count)
+    cdef word complement = <word>counts_are_its_own - 1
+    cdef int present = 0
+    cdef vint own
+    for i in range(vectors_for(stride)):
+        own = load(counts + i * LANES)
+        own = ((load(search.node.counts + i * LANES) & complement) + ((own ^ complement) - complement))
+        own &= lanes_before(stride - i * LANES)
+        present += count_lanes(lanes_above(own, splat(0)))
+        store(child.counts + i * LANES, own)
+        store(child.labels + i * LANES, load(search.node.labels + i * LANES))
+    for i in range(double_vectors_for(stride)):
+        store_doubles(child.totals + i * DOUBLES, load_as_doubles(child.counts + i * DOUBLES))
+    return present
+
+
+cdef inline bint has_unit_weights(const Search* search, const NodeRows* child) noexcept nogil:
+    cdef bint unit = True
+    cdef int k
+    for k in range(child.class_count):
+        unit &= (child.counts[k] == 0) | (search.weights[k] == 1)
+    return unit
+
+
+cdef inline void put_in_order(Search* search, NodeRows* child, OrderedRows rows) noexcept nogil:
     cdef Py_ssize_t i
-    cdef int shift = row_shift(search.entries)
-    cdef word levels[SMALL_SET_WORDS]
-    cdef word first_right = 0
-    cdef vint keys
-    if column.levels:
-        for i in range(SMALL_SET_WORDS):
-            levels[i] = <uint64_t>search.value >> 32 * (i % 2)
+    for i in range(child.size):
+        search.chosen_rows[i] = child.rows[slot_at(rows, i)]
+        search.chosen_payloads[i] = child.payloads[slot_at(rows, i)]
+    memcpy(child.rows, search.chosen_rows, child.size * sizeof(word))
+    memcpy(child.payloads, search.chosen_payloads, child.size * sizeof(word))
+
+
+cdef inline void sum_as_r(
+    Search* search, Workspace* workspace, NodeRows* child, int present, bint needs_score
+) noexcept nogil:
+    """Where weights are not 1, a child's totals depend on the order of its rows, as does the split's score.
+
+    That is the split column's order after a numeric split, and otherwise the parent's. A child of one class
+    needs no exact total, since it is a leaf.
+    """
+    cdef bint needs_totals = present > 1 and not has_unit_weights(search, child)
+    if not (needs_totals or needs_score):
+        return
+    cdef const Column* column = &workspace.table.columns[search.best.column]
+    cdef OrderedRows rows = OrderedRows(child.payloads, NULL, 0, child.size)
+    if not (column.levels or workspace.random_splits):
+        rows = order_as_r(workspace, column, child.rows, child.payloads, child.size)
+    if needs_score:
+        score_best_exactly(search, rows)
+        memcpy(child.totals, search.left, child.class_count * sizeof(double))
     else:
-        first_right = search.leader.entries[search.left_size] >> search.entries.key_shift
-    for i in range(vectors_for(search.size)):
-        keys = gather(column.keys, minimum(load(block + i * LANES) >> shift, splat(last_row)))
-        chosen[i] = lanes_in_set(keys, levels, 256) if column.levels else lanes_above(splat(first_right), keys)
-    return count_chosen(chosen, search.size)
+        add_weights(search, rows, child.totals)
+    # Only factors are summed in the order that a node inherits. Other tables keep rising rows, which suit the cache.
+    if needs_totals and rows.slots != NULL and workspace.table.rows.levels != NULL:
+        put_in_order(search, child, rows)
 
 
-cdef inline void copy_rows(const word* words, Py_ssize_t count, word mask, word* rows) noexcept nogil:
-    cdef Py_ssize_t i
-    if rows != NULL:
-        for i in range(count):
-            rows[i] = words[i] & mask
+cdef inline void split_rows(
+    Search* search, Workspace* workspace, NodeRows* children, int* present, bint needs_score
+) noexcept nogil:
+    """Fill both children from `workspace.goes_left`, and give the number of classes that each holds."""
+    cdef const NodeRows* node = &search.node
+    cdef word* counts = <word*>search.right
+    partition(node.rows, workspace.goes_left, node.size, children[0].rows, children[1].rows)
+    partition(node.payloads, workspace.goes_left, node.size, children[0].payloads, children[1].payloads)
+    cdef int side, counted = 0
+    if node.class_count > MAX_MASKED_CLASSES:
+        counted = children[1].size < children[0].size
+        count_classes(search, children + counted, NULL, search.draws, counts)
+    else:
+        count_classes(search, node, workspace.goes_left, search.draws, counts)
+    for side in range(2):
+        present[side] = describe_child(search, children + side, counts, side == counted)
+    if not search.unit:
+        sum_as_r(search, workspace, children, present[0], needs_score and not search.best.exact)
+        sum_as_r(search, workspace, children + 1, present[1], False)

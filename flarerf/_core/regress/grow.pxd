@@ -1,240 +1,151 @@
 """Growing one regression tree, breadth first as R does."""
-from libc.stdint cimport int32_t, uint64_t
-from libc.string cimport memcpy, memmove
+from libc.stdint cimport uint64_t
+from libc.string cimport memcpy
 
 from flarerf._core.bag cimport draw_bag
-from flarerf._core.memory cimport take
-from flarerf._core.partition cimport SMALL_SET_WORDS, keep_members
-from flarerf._core.regress.order cimport Slice, few_keys, find_level_means, rank_levels, sort_slice
-from flarerf._core.regress.search cimport Gaps, Offer, cut_slice, make_gaps, search_slice
-from flarerf._core.table cimport MAX_LEVELS, Column, cell
+from flarerf._core.memory cimport allocate
+from flarerf._core.partition cimport count_flags, mark_left_rows, partition
+from flarerf._core.profiler cimport BAG, PARTITION, PRESORTED, SEARCH, charge, enter_node, leave_nodes, prefers
+from flarerf._core.regress.exact cimport make_exact, order_slots_by_column
+from flarerf._core.regress.levels cimport Levels, average_levels
+from flarerf._core.regress.means cimport find_means
+from flarerf._core.regress.node cimport NodeRows, Search, SplitRecord, begin_search
+from flarerf._core.regress.presorted cimport Presorted, list_root, make_presorted, partition_lists
+from flarerf._core.regress.search cimport Splitter, find_best_split, find_random_split, make_splitter
+from flarerf._core.table cimport Column, Table, cell, midpoint, value_of_rank
 from flarerf._core.tree cimport Node, Tree, add_children
 from flarerf._core.vector cimport LANES, splat, store, word
-from flarerf._core.watch cimport BAG, PARTITION, enter_node, lap, leave_nodes, note_work
-from flarerf._core.workshop cimport Workshop
+from flarerf._core.workspace cimport Workspace
 
-cdef enum:
-    CHAINS = 4
-
-cdef struct Stretch:
-    int32_t start
-    int32_t size
-    word* lists
-
-cdef struct Regressor:
-    const double* y      # by row, centred
-    word* rows           # the bag, rearranged so that each node is a stretch of it
-    Stretch* stretches   # per node
-    word* members        # a set of rows, empty between splits
-    bint presorted
-    Py_ssize_t lists     # per node; 0 if columns are sorted as they are drawn
-    word* depths[2]      # the lists of one depth are read while those of the next are written
-    word* unused         # the first free word at the next depth
-    Gaps gaps
+cdef struct RegressionTreeBuilder:
+    Splitter splitter
+    Presorted presorted
+    bint keeps_gains
+    NodeRows* nodes
+    word* depths[2]  # The rows of one depth are read while those of the next are written.
+    word* unused     # The free room of the next depth.
 
 
-cdef inline int make_regressor(
-    Regressor* own, const Workshop* shop, const double* y, bint presorted, list arena
+cdef inline int make_regression_tree_builder(
+    RegressionTreeBuilder* self, const Workspace* workspace, object plan, list arena
 ) except -1:
-    cdef Py_ssize_t size = shop.sampler.drawn_count
-    cdef int i
-    own.y = y
-    own.rows = <word*>take(arena, size, sizeof(word))
-    own.stretches = <Stretch*>take(arena, shop.node_limit, sizeof(Stretch))
-    own.members = <word*>take(arena, shop.table.rows.count // 32 + SMALL_SET_WORDS, sizeof(word))
-    own.presorted = presorted
-    make_gaps(&own.gaps, shop, y, arena)
+    cdef Py_ssize_t i, size = workspace.sampler.drawn_count
+    make_splitter(&self.splitter, workspace, plan, arena)
+    make_presorted(&self.presorted, workspace, plan, arena)
+    self.keeps_gains = not plan.predictions_only
+    self.nodes = <NodeRows*>allocate(arena, workspace.node_limit, sizeof(NodeRows))
     for i in range(2):
-        own.depths[i] = <word*>take(arena, size * (shop.table.rows.width * presorted + LANES), sizeof(word))
+        self.depths[i] = <word*>allocate(arena, size + (size // 2 + 2) * LANES, sizeof(word))
     return 0
 
 
-cdef inline double running_mean(double mean, double seen, double value) noexcept nogil:
-    return (seen * mean + value) / (seen + 1)
+cdef inline double mark_sides(Search* search, Workspace* workspace, const SplitRecord* best) noexcept nogil:
+    """Fill `workspace.goes_left` by R's rule, value <= threshold. Returns what the tree stores for the split."""
+    cdef const Table* table = workspace.table
+    cdef const Column* column = &table.columns[best.column]
+    cdef const word* rows = search.node.rows
+    cdef word* goes_left = workspace.goes_left
+    cdef Py_ssize_t i, size = search.node.size
+    cdef double high, threshold = best.threshold
+    cdef uint64_t stored_left = 0, sent_left = 0
+    cdef Levels levels
+    if best.threshold_column >= 0:
+        high = value_of_rank(
+            table, best.threshold_column,
+            mark_left_rows(&table.columns[best.threshold_column], rows, size, best.low, 0, goes_left),
+        )
+        threshold = midpoint(value_of_rank(table, best.threshold_column, best.low), high)
+        if best.threshold_column == best.column and threshold < high:
+            return threshold
+    if column.levels:
+        average_levels(&levels, search, column)
+        for i in range(column.levels):  # R stores one set of levels, but sends the node's rows by another.
+            stored_left |= <uint64_t>(levels.means[i] < threshold) << i
+            sent_left |= <uint64_t>(levels.means[i] <= threshold) << i
+        mark_left_rows(column, rows, size, 0, sent_left, goes_left)
+        return stored_left
+    # The threshold is an earlier column's, or a midpoint that rounded up to the higher value.
+    for i in range(size):
+        goes_left[i] = 0u - <word>(cell(&table.rows, rows[i], best.column) <= threshold)
+    store(goes_left + size, splat(0))
+    return threshold
 
 
-cdef inline void find_means(const Regressor* own, Py_ssize_t first, Py_ssize_t stop, double* means) noexcept nogil:
-    """Each step of a running mean waits for a division, so several nodes take theirs side by side."""
-    cdef const word* rows[CHAINS]
-    cdef Py_ssize_t nodes[CHAINS]
-    cdef Py_ssize_t left[CHAINS]
-    cdef double seen[CHAINS]
-    cdef double mean[CHAINS]
-    cdef const double* y = own.y
-    cdef Py_ssize_t i, j, steps, longest
-    for j in range(CHAINS):
-        left[j] = 0
-    while True:
-        longest = 0
-        for j in range(CHAINS):
-            if left[j] == 0 and first < stop:
-                nodes[j], seen[j], mean[j] = first, 0, 0
-                rows[j], left[j] = own.rows + own.stretches[first].start, own.stretches[first].size
-                first += 1
-            longest = j if left[j] > left[longest] else longest
-        steps = left[longest]
-        if steps == 0:
-            return
-        for j in range(CHAINS):
-            if left[j] == 0:  # with no node to take, it doubles another
-                nodes[j], seen[j], mean[j] = nodes[longest], seen[longest], mean[longest]
-                rows[j], left[j] = rows[longest], left[longest]
-            steps = min(steps, left[j])
-        for i in range(steps):
-            for j in range(CHAINS):
-                mean[j] = running_mean(mean[j], seen[j], y[rows[j][i]])
-                seen[j] += 1
-        for j in range(CHAINS):
-            means[nodes[j]] = mean[j]
-            rows[j] += steps
-            left[j] -= steps
+cdef inline void fill_empty_side(Search* search, Workspace* workspace, NodeRows* children, int last_drawn) noexcept nogil:
+    """If no row goes right, R moves the last one there. If none goes left, it drops the last and takes a stray row."""
+    cdef NodeRows node = search.node
+    cdef Levels levels
+    if workspace.goes_left[0]:
+        memcpy(children[0].rows, node.rows, (node.size - 1) * sizeof(word))
+        children[1].rows[0] = node.rows[node.size - 1]
+    else:
+        order_slots_by_column(search, &workspace.space, &workspace.table.columns[last_drawn], &levels, 1, True)
+        children[0].rows[0] = workspace.sampler.drawn[node.start + workspace.space.ordered[0]]
+        memcpy(children[1].rows, node.rows, (node.size - 1) * sizeof(word))
 
 
-cdef inline int list_bag(Regressor* own, Workshop* shop, const int32_t* counts, word* lists) except -1 nogil:
-    """Write the bag in the order of each column that has many values."""
-    cdef Py_ssize_t c, i, j, rows = shop.table.rows.count
-    cdef word* repeats = shop.space.spare
-    cdef const word* order
-    own.lists = 0
-    for c in range(shop.table.rows.width):
-        if few_keys(&shop.table.columns[c]):
-            continue
-        own.gaps.list_of[c] = own.lists
-        own.lists += 1
-        order = shop.table.columns[c].order
-        for i in range(rows):
-            repeats[i] = counts[order[i]]
-        for i in range(rows):
-            store(lists, splat(order[i]))
-            for j in range(LANES, repeats[i]):
-                lists[j] = order[i]
-            lists += repeats[i]
-        note_work(&shop.watch, rows)
-    return 0
-
-
-cdef inline void bring_in_stray_row(Regressor* own, Workshop* shop, const Slice* node, int last_drawn) noexcept nogil:
-    """When no row goes left, R drops the slice's last row and makes a left child of some row of the bag."""
-    cdef double means[MAX_LEVELS]
-    cdef word ranks[MAX_LEVELS]
-    rank_levels(&shop.table.columns[last_drawn], node, means, ranks)
-    sort_slice(&shop.table.columns[last_drawn], ranks, node, &shop.space, True)
-    memmove(node.rows + 1, node.rows, (node.size - 1) * sizeof(word))
-    node.rows[0] = shop.sampler.drawn[node.rows - own.rows + shop.space.ordered[0]]
-
-
-cdef inline Py_ssize_t mark_left_rows(Regressor* own, Workshop* shop, const Slice* node, Offer* best) noexcept nogil:
-    """Put the left rows in `own.members` and count them. A factor's threshold becomes its set of levels."""
-    cdef const Column* column = &shop.table.columns[best.column]
-    cdef double means[MAX_LEVELS]
-    cdef double threshold = best.threshold
-    cdef const word* ordered
-    cdef Py_ssize_t i, left_size = 0
-    cdef uint64_t stored_left = 0, dealt_left = 0
-    cdef word row, goes_left
-    cdef bint by_key = not shop.random_cuts and few_keys(column) and (column.levels or best.left_size)
-    if node.lists != NULL and best.left_size and not few_keys(column):
-        ordered = node.lists + own.gaps.list_of[best.column] * node.size
-        for i in range(best.left_size):
-            own.members[ordered[i] // 32] |= 1u << (ordered[i] % 32)
-        return best.left_size
-    if column.levels and shop.random_cuts:
-        dealt_left = <uint64_t>threshold
-    elif column.levels:
-        find_level_means(column, node, means)
-        for i in range(column.levels):  # R stores one set but deals the rows by another
-            stored_left |= <uint64_t>(means[i] < threshold) << i
-            dealt_left |= <uint64_t>(means[i] <= threshold) << i
-        best.threshold = stored_left
-    elif by_key:
-        dealt_left = (<uint64_t>2 << column.keys[best.low_row]) - 1
-    for i in range(node.size):
-        row = node.rows[i]
-        if by_key:
-            goes_left = (dealt_left >> column.keys[row]) & 1
-        elif column.levels:
-            goes_left = (dealt_left >> (<int>cell(&shop.table.rows, row, best.column) - 1)) & 1
-        else:
-            goes_left = cell(&shop.table.rows, row, best.column) <= threshold
-        own.members[row // 32] |= goes_left << (row % 32)
-        left_size += goes_left
-    return left_size
-
-
-cdef inline Stretch open_child(
-    Regressor* own, const Workshop* shop, const word* rows, Py_ssize_t size, bint listed
+cdef inline void split_node(
+    RegressionTreeBuilder* self, Workspace* workspace, Tree* tree, Py_ssize_t parent, const SplitRecord* best,
+    int last_drawn,
 ) noexcept nogil:
-    cdef Stretch child = Stretch(rows - own.rows, size, NULL)
-    if listed and size > shop.nodesize:
-        child.lists = own.unused
-        own.unused += size * own.lists + LANES
-    return child
+    cdef Search* search = &self.splitter.search
+    cdef NodeRows node = search.node
+    cdef double value = best.threshold if workspace.random_splits else mark_sides(search, workspace, best)
+    cdef NodeRows* children = self.nodes + add_children(tree, parent, best.column, value, best.score)
+    cdef Py_ssize_t sent_left = count_flags(workspace.goes_left, node.size)
+    cdef Py_ssize_t left_size = min(max(sent_left, 1), node.size - 1)
+    children[0] = NodeRows(self.unused, left_size, node.start, NULL, 0)
+    children[1] = NodeRows(self.unused + left_size + LANES, node.size - left_size, node.start + left_size, NULL, 0)
+    self.unused += node.size + LANES
+    if left_size != sent_left:
+        fill_empty_side(search, workspace, children, last_drawn)
+        return
+    partition(node.rows, workspace.goes_left, node.size, children[0].rows, children[1].rows)
+    if node.lists != NULL and prefers(
+        &workspace.profiler, PRESORTED, max(left_size, node.size - left_size) > self.splitter.across.max_rows
+    ):
+        partition_lists(&self.presorted, search, workspace.goes_left, children, children + 1)
 
 
-cdef inline void split_slice(
-    Regressor* own, Workshop* shop, Tree* tree, Py_ssize_t parent, const Slice* node, Offer* best, int last_drawn
-) noexcept nogil:
-    cdef Py_ssize_t i, left_size = mark_left_rows(own, shop, node, best), rows = shop.table.rows.count
-    cdef Py_ssize_t child = add_children(tree, parent, best.column, best.threshold, best.score)
-    # When a side is empty R moves one row by hand, which the lists do not follow.
-    cdef bint lopsided = left_size == 0 or left_size == node.size, listed = node.lists != NULL and not lopsided
-    if left_size == 0:
-        bring_in_stray_row(own, shop, node, last_drawn)
-    left_size = min(max(left_size, 1), node.size - 1)
-    cdef Stretch left = open_child(own, shop, node.rows, left_size, listed)
-    cdef Stretch right = open_child(own, shop, node.rows + left_size, node.size - left_size, listed)
-    own.stretches[child], own.stretches[child + 1] = left, right
-    if left.lists != NULL or right.lists != NULL:
-        keep_members(node.lists, node.size * own.lists, 0, own.members, rows, shop.chosen, left.lists, right.lists)
-    if not lopsided:
-        keep_members(node.rows, node.size, 0, own.members, rows, shop.chosen, shop.space.spare, shop.space.keys)
-        memcpy(node.rows, shop.space.spare, left_size * sizeof(word))
-        memcpy(node.rows + left_size, shop.space.keys, (node.size - left_size) * sizeof(word))
-    for i in range(left_size + lopsided):
-        own.members[node.rows[i] // 32] = 0
-
-
-cdef inline int plant_root(Regressor* own, Workshop* shop, Tree* tree) except -1 nogil:
-    cdef Py_ssize_t size = shop.sampler.drawn_count
-    draw_bag(&shop.sampler, tree.bag_counts, &shop.stream, &shop.watch)
-    memcpy(own.rows, shop.sampler.drawn, size * sizeof(word))
-    own.stretches[0] = Stretch(0, size, NULL)
-    if own.presorted:
-        list_bag(own, shop, tree.bag_counts, own.depths[0])
-        own.stretches[0].lists = own.depths[0] if own.lists else NULL
+cdef inline int draw_root(RegressionTreeBuilder* self, Workspace* workspace, Tree* tree) except -1 nogil:
+    cdef Py_ssize_t size = workspace.sampler.drawn_count
+    draw_bag(&workspace.sampler, tree.bag_counts, &workspace.stream, &workspace.profiler)
+    memcpy(self.depths[0], workspace.sampler.drawn, size * sizeof(word))
+    self.nodes[0] = NodeRows(self.depths[0], size, 0, NULL, 0)
+    list_root(&self.presorted, &self.splitter.search, workspace, tree.bag_counts, self.nodes)
     tree.nodes[0] = Node(0, 0, 0)
     tree.size = 1
-    lap(&shop.watch, BAG)
+    charge(&workspace.profiler, BAG)
     return 0
 
 
-cdef inline int grow_regression_tree(Regressor* own, Workshop* shop, Tree* tree) except -1 nogil:
-    cdef Py_ssize_t node = 0, depth_end = 0
-    cdef int last_drawn = 0, depth = 0
-    cdef Stretch stretch
-    cdef Slice rows
-    cdef Offer best
-    plant_root(own, shop, tree)
-    while node < tree.size and tree.size < shop.node_limit:
+cdef inline int grow_regression_tree(RegressionTreeBuilder* self, Workspace* workspace, Tree* tree) except -1 nogil:
+    cdef Search* search = &self.splitter.search
+    cdef Py_ssize_t node = 0, depth_end = 0, depth = 0
+    cdef int last_drawn = 0
+    cdef SplitRecord best
+    draw_root(self, workspace, tree)
+    while node < tree.size and tree.size < workspace.node_limit:
         if node == depth_end:
-            depth += 1
-            depth_end = tree.size
-            find_means(own, node, depth_end, tree.means)
-            own.unused = own.depths[depth % 2]
-        stretch = own.stretches[node]
-        if stretch.size > shop.nodesize or node == 0:
-            rows = Slice(own.rows + stretch.start, stretch.size, stretch.lists, own.y, stretch.size * tree.means[node])
-            enter_node(&shop.watch, rows.size, shop.mtry)
-            if shop.random_cuts:
-                cut_slice(&own.gaps, shop, &rows, &best)
+            depth, depth_end = depth + 1, tree.size
+            find_means(search.y, self.nodes, node, depth_end, tree.means)
+            self.unused, self.presorted.unused = self.depths[depth % 2], self.presorted.depths[depth % 2]
+        if self.nodes[node].size > workspace.nodesize or node == 0:
+            begin_search(search, self.nodes + node, tree.means[node])
+            enter_node(&workspace.profiler, search.node.size, workspace.mtry)
+            if workspace.random_splits:
+                find_random_split(search, workspace, &best)
             else:
-                last_drawn = search_slice(&own.gaps, shop, &rows, &best)
+                last_drawn = find_best_split(&self.splitter, workspace, &best)
+            if self.keeps_gains:
+                make_exact(search, workspace, &best)
+            charge(&workspace.profiler, SEARCH)
             if best.column >= 0:
-                split_slice(own, shop, tree, node, &rows, &best, last_drawn)
-                lap(&shop.watch, PARTITION)
+                split_node(self, workspace, tree, node, &best, last_drawn)
+                charge(&workspace.profiler, PARTITION)
         node += 1
-    find_means(own, depth_end, tree.size, tree.means)
-    leave_nodes(&shop.watch)
+    find_means(search.y, self.nodes, depth_end, tree.size, tree.means)
+    leave_nodes(&workspace.profiler)
     for node in range(tree.size):
         if tree.nodes[node].jump == 0:
             tree.nodes[node].value = tree.means[node]

@@ -1,0 +1,65 @@
+"""Counting a node's draws by class and bin, which needs no sort."""
+from libc.stdint cimport uint8_t
+
+from flarerf._core.classify.counts cimport MAX_COUNTED_CLASSES
+from flarerf._core.classify.node cimport Search, class_stride
+from flarerf._core.memory cimport allocate
+from flarerf._core.table cimport BINS
+from flarerf._core.vector cimport (
+    LANES, READ_AHEAD, gather_bytes, lane_numbers, lanes_before, load, splat, store, vectors_for, vint, word,
+)
+
+cdef enum:
+    # Adding to one counter again and again is slow, so a large node spreads its rows over this many copies.
+    COPIES = 4
+
+cdef struct Histogram:
+    word* counters      # Per class, `stride` counters. All are zero between uses.
+    Py_ssize_t stride
+    word* items         # Per row of the node, its repeats in the high 16 bits and its counter in the low 16.
+
+
+cdef inline int make_histogram(Histogram* self, int classes, Py_ssize_t rows, list arena) except -1:
+    cdef int counted = min(class_stride(classes), <int>MAX_COUNTED_CLASSES)
+    self.counters = <word*>allocate(arena, counted * COPIES * BINS, sizeof(word))
+    self.items = <word*>allocate(arena, rows + 2 * LANES, sizeof(word))
+    return 0
+
+
+cdef inline void fill_histogram(
+    Histogram* self, Search* search, const uint8_t* bins, int shift, Py_ssize_t bin_count
+) noexcept nogil:
+    """Count by bin >> shift, and leave that number for each row in `search.ranks`."""
+    cdef Py_ssize_t i, j, size = search.node.size, stride = vectors_for(bin_count) * LANES
+    cdef Py_ssize_t length = stride * search.node.class_count
+    cdef bint copied = size > 2 * length
+    cdef int class_bits = search.classes.bits
+    cdef word class_mask = search.classes.mask
+    cdef vint payloads, found, own, inside, copy = (lane_numbers() % <word>COPIES) * <word>(copied * length)
+    cdef const word* rows = search.node.rows
+    cdef const word* node_payloads = search.node.payloads
+    cdef word* of_row = search.ranks
+    cdef word* items = self.items
+    cdef word* counters = self.counters
+    cdef word ahead[READ_AHEAD]
+    self.stride = stride
+    for i in range(vectors_for(size)):
+        found = gather_bytes(bins, load(rows + i * LANES)) >> shift
+        store(of_row + i * LANES, found)
+        payloads, inside = load(node_payloads + i * LANES), lanes_before(size - i * LANES)
+        own = (payloads >> class_bits << 16) | ((payloads & class_mask) * <word>stride + found + copy)
+        store(items + i * LANES, (own & inside) | (lane_numbers() & ~inside))
+    if LANES < READ_AHEAD:
+        store(items + vectors_for(size) * LANES, lane_numbers())
+    for i in range((size + READ_AHEAD - 1) // READ_AHEAD):
+        for j in range(READ_AHEAD):
+            ahead[j] = items[i * READ_AHEAD + j]
+        for j in range(READ_AHEAD):
+            counters[ahead[j] & 0xffffu] += ahead[j] >> 16
+    if copied:
+        for i in range(vectors_for(length)):
+            own = load(counters + i * LANES)
+            for j in range(1, COPIES):
+                own += load(counters + j * length + i * LANES)
+                store(counters + j * length + i * LANES, splat(0))
+            store(counters + i * LANES, own)

@@ -1,0 +1,1 @@
+"""The ways of sending rows down a tree."""
