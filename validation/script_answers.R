@@ -30,8 +30,8 @@ formula_arguments <- function(formula, data, subset, na_action) {
 }
 
 # The response is the column y, either by a formula or apart from the others.
-caret_arguments <- function(data, formula, na_action) {
-  if (is.null(formula)) list(data[names(data) != "y"], data$y) else formula_arguments(formula, data, NULL, na_action)
+caret_arguments <- function(data, formula, subset, na_action) {
+  if (is.null(formula)) list(data[names(data) != "y"], data$y) else formula_arguments(formula, data, subset, na_action)
 }
 
 jobs <- c(jobs, list(
@@ -70,12 +70,12 @@ jobs <- c(jobs, list(
     )
     if (is.factor(y)) c(found, list(down = caret::downSample(x, y), up = caret::upSample(x, y))) else found
   },
-  train = function(x, y, options, reading, formula, na_action, control, settings, roc) {
+  train = function(x, y, options, reading, formula, subset, na_action, control, settings, roc) {
     data <- read_text(x, reading)
     if (!is.null(control$index)) control$index <- lapply(control$index, function(rows) as.integer(rows + 1))
     if (!is.null(settings$tuneGrid)) settings$tuneGrid <- as.data.frame(settings$tuneGrid)
     control <- do.call(caret::trainControl, c(control, if (roc) list(summaryFunction = caret::twoClassSummary)))
-    arguments <- c(caret_arguments(data, formula, na_action), list(method = "rf", trControl = control), settings, options)
+    arguments <- c(caret_arguments(data, formula, subset, na_action), list(method = "rf", trControl = control), settings, options)
     capture.output(model <- do.call(caret::train, arguments))
     pred <- if (!is.null(model$pred)) model$pred[order(model$pred$mtry, model$pred$rowIndex, model$pred$pred), ]
     list(
@@ -90,7 +90,7 @@ jobs <- c(jobs, list(
   rfe = function(x, y, options, reading, formula, control, sizes) {
     data <- read_text(x, reading)
     control <- do.call(caret::rfeControl, c(list(functions = caret::rfFuncs), control))
-    model <- do.call(caret::rfe, c(caret_arguments(data, formula, "fail"), list(sizes = sizes, rfeControl = control), options))
+    model <- do.call(caret::rfe, c(caret_arguments(data, formula, NULL, "fail"), list(sizes = sizes, rfeControl = control), options))
     list(
       trees = node_table(model$fit), results = model$results, chosen = model$optVariables, printed = at_80_columns(model),
       predict = predict(model, data)[if (is.factor(data$y)) "pred" else TRUE], importance = caret::varImp(model),

@@ -59,10 +59,10 @@ def _frame_answers(frame: pd.DataFrame) -> Answers:
     return found
 
 
-def _caret_arguments(data: pd.DataFrame, formula: str | None, na_action: str) -> dict[str, Any]:
+def _caret_arguments(data: pd.DataFrame, formula: str | None, **rows: Any) -> dict[str, Any]:
     if formula is None:
         return {"x": data.drop(columns="y"), "y": data["y"]}
-    return {"x": formula, "data": data, "na_action": na_action}
+    return {"x": formula, "data": data, **rows}
 
 
 @job
@@ -147,6 +147,7 @@ def train(
     options: Answers,
     reading: Answers,
     formula: str | None,
+    subset: Any,
     na_action: str,
     control: Answers,
     settings: Answers,
@@ -156,7 +157,7 @@ def train(
     data = _read_text(x, reading, collation)
     summary = caret.two_class_summary if roc else caret.default_summary
     model = caret.train(
-        **_caret_arguments(data, formula, na_action),
+        **_caret_arguments(data, formula, subset=subset, na_action=na_action),
         tr_control=caret.train_control(**_keywords(control), summary_function=summary, collation=collation),
         **_keywords(settings),
         **options,
@@ -195,7 +196,7 @@ def rfe(
     collation: str,
 ) -> Answers:
     data, control = _read_text(x, reading, collation), caret.rfe_control(**control, collation=collation)
-    arguments = _caret_arguments(data, formula, "fail")
+    arguments = _caret_arguments(data, formula)
     model = caret.rfe(**arguments, sizes=sizes, rfe_control=control, progress=False, **options)
     return {
         "trees": node_table(model.fit),

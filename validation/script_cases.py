@@ -225,6 +225,7 @@ def train(rng: CaseRng) -> Case:
         text = text.translate(str.maketrans({"_": "Q", "-": "_"})).replace("zone 2", "zone2")
     options = {"ntree": rng.between(12, 25), "importance": rng.chance(0.4)}
     extras = {"formula": formula, "na_action": "omit" if missing else "fail", "control": control, "roc": roc}
+    extras["subset"] = rng.permutation(45)[:43] if formula and rng.chance(0.2) else None
     reading = {"stringsAsFactors": formula is None or rng.chance(0.5)}
     return _sorting_case(rng, "train", text, options, reading=reading, settings=settings, **extras)
 

@@ -13,6 +13,7 @@ from flarerf.caret.partitions import require_share
 from flarerf.caret.summaries import agreement
 from flarerf.errors import InputError
 from flarerf.evaluation.scores import count_confusions
+from flarerf.forest.columns import r_label
 from flarerf.r.factors import as_factor
 from flarerf.r.printing import format_number, format_numbers, format_p_values, r_round, table_lines
 
@@ -39,7 +40,8 @@ class ConfusionMatrix:
     mode: str
 
     def __str__(self) -> str:
-        table, shown = self.table, self.by_class.T.drop(_HIDDEN_BY_MODE[self.mode])
+        table = self.table.rename(index=r_label, columns=r_label)
+        shown = self.by_class.T.drop(_HIDDEN_BY_MODE[self.mode])
         counts = np.strings.rjust(table.to_numpy().T.astype(str), len(str(table.max(axis=None)))).tolist()
         labels = [
             str(label) if table.index.name is None else _indented(label, table) for label in table.index
@@ -52,7 +54,7 @@ class ConfusionMatrix:
             pairs = [
                 *zip(shown.index, _formatted(shown), strict=True),
                 ("", ""),
-                ("'Positive' Class", self.positive),
+                ("'Positive' Class", r_label(self.positive)),
             ]
             lines += _pair_lines([*self._overall_pairs(), ("", ""), *pairs, ("", "")])
         else:
@@ -103,7 +105,7 @@ def confusion_matrix(
         return ConfusionMatrix(
             table, _overall(counts), by_class.iloc[event].rename(None), classes[event], mode
         )
-    by_class.index = pd.Index([f"Class: {label}" for label in classes])
+    by_class.index = pd.Index([f"Class: {r_label(label)}" for label in classes])
     return ConfusionMatrix(table, _overall(counts), by_class, None, mode)
 
 

@@ -137,6 +137,9 @@ def train(
     refuse_options(options, "task", "weights", "strata", "keep_forest")
     control, stream = as_control("tr_control", tr_control), as_stream(seed)
     given = read_inputs(x, y, data, subset, na_action, control.collation)
+    classes = given.y.classes
+    if control.class_probs and classes is not None and classes.isin(["pred", "obs", "rowIndex"]).any():
+        raise InputError("with class_probs, no class may be named pred, obs or rowIndex; rename it")
     with stream.exclusive():
         # caret draws the resamples from a stream of their own.
         side_seed = int(stream.sample(MAX_INTEGER, 1)[0]) + 1
@@ -149,7 +152,7 @@ def train(
         else:
             outcomes = _run_fits(study, grid, stream, workers, flag("progress", progress))
         results = _results(study, outcomes)
-        metric = _chosen_metric(metric, results, regression=given.y.classes is None)
+        metric = _chosen_metric(metric, results, regression=classes is None)
         maximize = metric not in SMALLER_IS_BETTER if maximize is None else flag("maximize", maximize)
         mtry = results["mtry"].tolist()[best_row(results, metric, maximize)] if outcomes else grid[0]
         final_model = study.fit(np.arange(len(given.y)), mtry, stream)

@@ -4,7 +4,7 @@ import io
 import re
 from collections.abc import Sequence
 from os import PathLike
-from typing import Any
+from typing import Any, TextIO
 
 import numpy as np
 import pandas as pd
@@ -24,7 +24,7 @@ _TRUE, _FALSE = ["T", "TRUE"], ["F", "FALSE"]
 
 
 def read_csv(
-    file: str | PathLike[str],
+    file: str | PathLike[str] | TextIO,
     *,
     header: bool = True,
     sep: str = ",",
@@ -41,7 +41,7 @@ def read_csv(
     """The frame that R's `read.csv` makes, with the same bits in its numbers and the same column names.
 
     Args:
-        file: The path. A name that ends in .gz or .bz2 is unpacked.
+        file: A path, or an open text file. A name that ends in .gz or .bz2 is unpacked.
         header: Whether the first line names the columns. Otherwise they are V1, V2 and so on.
         sep: The character between fields.
         dec: The decimal mark.
@@ -82,10 +82,11 @@ def read_csv(
     return pd.DataFrame(dict(enumerate(columns)), index, copy=False).set_axis(names, axis=1)
 
 
-def _text_of(file: str | PathLike[str], encoding: str, skip: int) -> bytes:
+def _text_of(file: Any, encoding: str, skip: int) -> bytes:
     """As UTF-8, with every line ended by a line feed."""
     try:
-        with io.TextIOWrapper(pa.input_stream(file), encoding) as lines:
+        source = io.BytesIO(file.read().encode(encoding)) if isinstance(file, io.TextIOBase) else file
+        with io.TextIOWrapper(pa.input_stream(source), encoding) as lines:
             text = lines.read()
     except (UnicodeError, LookupError) as error:
         raise InputError(f"{file} is not {encoding} text; give its file_encoding") from error

@@ -1,6 +1,7 @@
 """read_csv as users call it. The harness's recorded cases compare its frames with R's."""
 
 import gzip
+import io
 
 import numpy as np
 import pandas as pd
@@ -59,6 +60,7 @@ def test_other_encodings_and_compressed_files(read, tmp_path):
     assert read("größe\n1\n", "cp1252", file_encoding="cp1252").columns.tolist() == ["größe"]
     (tmp_path / "table.csv.gz").write_bytes(gzip.compress(b"a\n1\n"))
     assert fr.read_csv(tmp_path / "table.csv.gz")["a"].tolist() == [1]
+    assert fr.read_csv(io.StringIO("a\r\n1"))["a"].tolist() == [1]
 
 
 @pytest.mark.parametrize(
