@@ -48,9 +48,8 @@ def _days(texts: Cells) -> np.ndarray:
         raise ReadError("is not a date", row=codes.tolist().index(np.isnat(best).argmax()))
     for other in others:
         if not np.isnat(other).any() and (other != best).any():
-            at = (other != best).argmax()
-            problem = f"could be {best[at]} or {other[at]}; write dates as YYYY-MM-DD"
-            raise ReadError(problem, row=codes.tolist().index(at))
+            row = codes.tolist().index(at := (other != best).argmax())
+            raise ReadError(f"could be {best[at]} or {other[at]}; write dates as YYYY-MM-DD", row=row)
     return np.append(best, np.datetime64("NaT", "D"))[codes]
 
 

@@ -5,7 +5,7 @@ import io
 import re
 from collections.abc import Iterator, Sequence
 from functools import cached_property
-from itertools import islice, takewhile
+from itertools import filterfalse, islice, takewhile
 from statistics import mode
 
 import pyarrow as pa
@@ -27,8 +27,7 @@ class DelimitedText:
             data = _as_utf8(data, options.encoding)
         data = re.sub(rb"\r*\n|\r", b"\n", data) if re.search(rb"\r[^\n]", data[:65536]) else data
         comments = len(list(takewhile(_is_comment, _lines(data))))
-        # If every line starts with "#", then it belongs to the cells.
-        self.skipped = comments if any(_lines(data, comments)) else 0
+        self.skipped = comments if any(_lines(data, comments)) else 0  # If all lines have "#", it is data.
         head = list(islice(filter(str.strip, _lines(data, self.skipped)), 20))
         self.separator = options.separator or _find_separator(head)
         self.quote: str | None = '"'
@@ -106,11 +105,14 @@ class DelimitedText:
 
 
 def _as_utf8(data: bytes, encoding: str | None) -> bytes:
+    """Only the NULs of UTF-16, or else the lines that are not ASCII, tell the encoding."""
     from chardet import detect
 
-    found = encoding or detect(data, max_bytes=len(data) + 1, include_encodings=_ENCODINGS)["encoding"]
+    telling = [data[:4096]] if b"\0" in data[:4096] else filterfalse(bytes.isascii, io.BytesIO(data))
+    found = encoding or detect(b"".join(islice(telling, 200)), include_encodings=_ENCODINGS)["encoding"]
     try:
-        return data.decode(found or "").removeprefix("\ufeff").encode()
+        text = data.decode(found or "")
+        return data if found == "utf-8" and not encoding else text.removeprefix("\ufeff").encode()
     except (UnicodeError, LookupError):
         raise ReadError(f"the file is not {found or 'plain'} text", "if it is, give its --encoding") from None
 

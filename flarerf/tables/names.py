@@ -39,7 +39,6 @@ def find_column(table: Iterable[object], *names: str) -> str | None:
 
 def require_column(table: Iterable[object], *names: str) -> str:
     """As `find_column`, but a table that has none of `names` is an `InputError`."""
-    header = Header(table)
-    if (found := find_column(header.names, *names)) is None:
-        raise header.lacks(list(names[:1]))
+    if (found := find_column(header := list(table), *names)) is None:
+        raise Header(header).lacks(list(names[:1]))
     return found

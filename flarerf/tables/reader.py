@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 from pathlib import Path
 from typing import Any
 
@@ -66,7 +66,7 @@ class TableFile:
         self.path, self.options, self.sheet = path, options, open_sheet(path, options)
         self._positions = dict(named := _named(self.sheet))
         self.header = Header(name for name, _ in named)
-        self._columns, self._as_typed = self.sheet.read(MISSING), cache(lambda: self.sheet.read([]))
+        self._columns, self._as_typed = self.sheet.read(MISSING), cache(partial(self.sheet.read, []))
         self._texts = [cells for cells in self._columns if cells.type == pa.string()]
         empty = np.full(max(map(len, self._columns), default=0), len(self._texts) == len(self._columns))
         for cells in self._texts:
