@@ -14,7 +14,6 @@ from flarerf.errors import InputError
 from flarerf.evaluation.folds import create_folds
 from flarerf.forest.columns import named_table
 from flarerf.forest.fit import random_forest
-from flarerf.forest.model import first_winners
 from flarerf.forest.predictors import Predictors, as_predictors
 from flarerf.forest.response import Response, encode_response
 from flarerf.r.stream import RRandom, as_stream
@@ -35,6 +34,8 @@ EXPECTED_FAILED_CHECKS = {
         "a row of weight 2 is drawn as often as two copies of it, but not by the same random numbers"
     )
 }
+
+_VOTES_PER_BLOCK = 1 << 20
 
 Seed = int | RRandom | np.random.RandomState | None
 
@@ -144,9 +145,13 @@ class RandomForestClassifier(ClassifierMixin, _Estimator):
 
     def predict(self, X: Any) -> NDArray[Any]:
         """The class with the most votes for its cutoff. A tie goes to the first in `classes_`."""
-        cells, forest = self._new_rows(X).cells, self.forest_
-        cutoff = np.array(forest.options.cutoff)
-        return self.classes_[first_winners(forest.kept_trees(), cells, cutoff, self._order, self._threads())]
+        cells, trees = self._new_rows(X).cells, self.forest_.kept_trees()
+        cutoff = np.array(self.forest_.options.cutoff)
+        winners, step = np.empty(len(cells), np.intp), max(1, _VOTES_PER_BLOCK // len(cutoff))
+        for start in range(0, len(cells), step):
+            votes = trees.totals(cells[start : start + step], len(cutoff), self._threads())
+            winners[start : start + step] = (votes / len(trees) / cutoff)[:, self._order].argmax(axis=1)
+        return self.classes_[winners]
 
     def predict_proba(self, X: Any) -> NDArray[np.float64]:
         """Each class's share of the votes."""

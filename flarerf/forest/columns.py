@@ -9,11 +9,12 @@ import pandas as pd
 from numpy.typing import NDArray
 from pandas.api.types import infer_dtype
 
+from flarerf._engine import core
 from flarerf._util.checks import listed
 from flarerf.errors import InputError
 from flarerf.r.factors import CharacterDtype, as_factor
 
-MAX_LEVELS = 53
+MAX_LEVELS = core.LIMITS["levels"]
 _RARE_SHARE = 0.01
 _NUMERIC_KINDS = "biuf"
 _NUMERIC_CONTENTS = {"integer", "floating", "mixed-integer-float", "boolean", "decimal", "empty"}
@@ -93,7 +94,7 @@ def factor_in(column: pd.Series) -> Factor | None:
     if isinstance(column.dtype, pd.CategoricalDtype):
         return Factor(column.dtype.categories.copy(deep=True), bool(column.dtype.ordered))
     if infer_dtype(column) == "string":
-        return Factor(pd.Index(sorted(column.dropna().unique())), ordered=False)
+        return Factor(pd.Index(sorted(pd.factorize(column.array)[1])), ordered=False)
     return None
 
 
@@ -124,7 +125,13 @@ def level_codes(column: pd.Series, factor: Factor, what: str, allow_unseen: bool
                 "an ordered categorical with the levels that the forest was trained on"
             )
         levels = column.cat.categories
-    codes = levels.get_indexer(pd.Index(column))
+    values = column.array
+    if isinstance(values, pd.Categorical):
+        codes, found = values.codes, values.categories
+    else:
+        codes, found = pd.factorize(values)
+    if not (isinstance(found, pd.Index) and found.dtype == levels.dtype and found.equals(levels)):
+        codes = np.append(levels.get_indexer(pd.Index(found)), -1)[codes]
     if (codes >= 0).all():
         return codes.astype(np.float64) + 1
     if (codes < 0).all() and levels.inferred_type == "string":

@@ -149,6 +149,7 @@ def random_forest(
         xtest=test_cells,
         ytest=test_response,
         synthetic=synthetic,
+        predictions_only=predictions_only,
     )
     seed = secrets.randbelow(MAX_INTEGER) if seed is None else seed
     stream, threads = as_stream(seed), thread_count(threads)

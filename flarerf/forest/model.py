@@ -10,7 +10,6 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from flarerf._engine import core
 from flarerf._util.checks import flag, one_of, whole_number
 from flarerf.errors import InputError
 from flarerf.forest.importance import Importances, drop_names
@@ -29,7 +28,6 @@ from flarerf.r.arithmetic import r_mean
 from flarerf.r.stream import RRandom, as_stream
 
 FOREST_FILE = FileFormat(b"\x89flarerf", version=2, holds="a forest")
-_VOTES_PER_BLOCK = 1 << 20
 
 
 class _OutOfBag:
@@ -179,12 +177,9 @@ class Forest:
         else:
             require_plain_order("cutoff", cutoff, self.out_of_bag.truth)
             cutoff = np.array(self.options.cutoff) if cutoff is None else checked_cutoff(cutoff, self.classes)
-            if ties == "first":
-                winners = first_winners(self.kept_trees(), cells, cutoff, np.arange(len(cutoff)), threads)
-            else:
-                votes, winners = self._vote_counts(cells, threads), np.empty(len(cells), np.int32)
-                stream = vars(self)["stream"] if seed is None else as_stream(seed)  # only read
-                core.choose_classes(votes, self.ntree, cutoff, stream.words, winners)
+            stream = None if ties == "first" else vars(self)["stream"] if seed is None else as_stream(seed)
+            old_version = self.options.version == "4.6-12"
+            winners = self.kept_trees().winners(cells, cutoff, stream, threads, old_version=old_version)
             predicted = pd.Categorical.from_codes(
                 _spread(winners, complete, -1), dtype=self._class_type, validate=False
             )
@@ -279,21 +274,6 @@ class Forest:
         return (
             f"<Forest: {self.task}, {self.ntree} trees, {len(self.schema.names)} columns, mtry={self.mtry}>"
         )
-
-
-def first_winners(
-    trees: Trees,
-    cells: NDArray[np.float64],
-    cutoff: NDArray[np.float64],
-    order: NDArray[np.intp],
-    threads: int | None,
-) -> NDArray[np.int32]:
-    """Each row's best class, as a position in `order`, whose first class wins a tie."""
-    winners, step = np.empty(len(cells), np.int32), max(1, _VOTES_PER_BLOCK // len(cutoff))
-    for start in range(0, len(cells), step):
-        scores = trees.totals(cells[start : start + step], len(cutoff), threads) / len(trees) / cutoff
-        winners[start : start + step] = scores[:, order].argmax(axis=1)
-    return winners
 
 
 def _spread(answers: NDArray[Any], complete: NDArray[np.bool_] | None, missing: float) -> NDArray[Any]:

@@ -1,6 +1,6 @@
 """Turning a table of predictors into the matrix of numbers that trees read."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -211,9 +211,8 @@ def encode_predictors(x: Any) -> Predictors:
         schema = Schema(pd.RangeIndex(columns), named=False)
     else:
         require_distinct(table.columns, "x")
-        factors = {
-            at: factor for at in non_numeric_columns(table) if (factor := factor_in(table.iloc[:, at]))
-        }
+        columns_at = _columns_at(table, non_numeric_columns(table))
+        factors = {at: factor for at, column in columns_at if (factor := factor_in(column))}
         schema = Schema(table.columns.copy(deep=True), frame is not None, factors)
     cells = _cells(table, schema, "x")
     return Predictors(cells, schema, schema.find_missing(cells, "x"))
@@ -238,16 +237,23 @@ def _cells(table: pd.DataFrame | NDArray[Any], schema: Schema, what: str) -> NDA
         return np.ascontiguousarray(values)
     if not (special := sorted({*non_numeric_columns(table), *schema.factors})):
         return np.ascontiguousarray(table.to_numpy(np.float64))
-    cells, plain = np.empty(table.shape), np.delete(np.arange(table.shape[1]), special)
-    cells[:, plain] = table.take(plain, axis="columns").to_numpy(np.float64, na_value=np.nan)
-    for position in special:
-        column = table.iloc[:, position]
+    by_column, plain = np.empty(table.shape[::-1]), np.delete(np.arange(table.shape[1]), special)
+    by_column[plain] = table.take(plain, axis="columns").to_numpy(np.float64, na_value=np.nan).T
+    for position, column in _columns_at(table, special):
         column.name = schema.names[position]
         factor, unsaved = schema.factors.get(position), schema.unsaved_levels.get(position)
         if unsaved and (factor or holds_words(column)):
-            cells[:, position] = codes_of_unsaved_levels(column, *unsaved, what)
+            by_column[position] = codes_of_unsaved_levels(column, *unsaved, what)
         elif factor:
-            cells[:, position] = level_codes(column, factor, what, allow_unseen=schema.fills is not None)
+            by_column[position] = level_codes(column, factor, what, allow_unseen=schema.fills is not None)
         else:
-            cells[:, position] = numbers_in(column, what)
-    return cells
+            by_column[position] = numbers_in(column, what)
+    return np.ascontiguousarray(by_column.T)
+
+
+def _columns_at(table: pd.DataFrame, positions: list[int]) -> Iterator[tuple[int, pd.Series]]:
+    if positions:
+        for position, (_, column) in zip(
+            positions, table.take(positions, axis="columns").items(), strict=True
+        ):
+            yield position, column
