@@ -4,6 +4,8 @@ import math
 from collections.abc import Sequence
 from typing import Any
 
+MOST_LISTED = 30
+
 
 def printable(label: Any) -> str:
     """A label with its control characters spelled out, as they would steer a terminal or break an image."""
@@ -27,7 +29,7 @@ def counted(amount: int, noun: str) -> str:
     return f"{amount:,} {noun}{'' if amount == 1 else 's'}"
 
 
-def some(items: Sequence[Any], most: int = 30) -> str:
+def some(items: Sequence[Any], most: int = MOST_LISTED) -> str:
     """The first items with commas between them, and how many more there are."""
     more = f" and {len(items) - most:,} more" if len(items) > most else ""
     return ", ".join(map(printable, items[:most])) + more

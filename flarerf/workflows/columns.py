@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from pandas.api.types import infer_dtype
 
 from flarerf._util.problems import Problems
-from flarerf._util.text import some
+from flarerf._util.text import MOST_LISTED, some
 from flarerf.errors import InputError
 from flarerf.forest.columns import MAX_LEVELS
 from flarerf.forest.response import Response, encode_response
@@ -66,7 +66,7 @@ class ColumnReader:
         kinds = {name: "verbatim" if name in self.typed else None for name in names}
         table = self.source.read(kinds, self.problems).reindex(np.flatnonzero(rows))
         if refused := [name for name in names if name not in table]:
-            self.problems.last_resort = f"--exclude {quote(','.join(refused[:30]))} also works"
+            self.problems.last_resort = f"--exclude {quote(','.join(refused[:MOST_LISTED]))} also works"
         for name in table.columns:
             column = table[name]
             with self.problems.collect():
@@ -97,10 +97,13 @@ class ColumnReader:
         name, sorted_text = str(column.name), False
         if column.dtype.kind in "Mm":
             raise InputError(f"column {name!r} holds dates or times, but labels or numbers are needed")
+        most_classes = max(MAX_LEVELS, len(column) / 2)
         if task is None and roles.is_whole(column.to_numpy()):
-            raise InputError(
-                f"column {name!r} holds whole numbers, so say --task classification or --task regression"
-            )
+            if column.nunique() <= most_classes:
+                raise InputError(
+                    f"column {name!r} holds whole numbers, so say --task classification or --task regression"
+                )
+            task = "regression"
         if column.dtype.kind == "O":
             labels = as_factor(column, as_typed=as_typed or name in self.typed, order=self.orders.get(name))
             levels = labels.remove_unused_categories().categories
@@ -110,7 +113,7 @@ class ColumnReader:
             column = pd.Series(labels.remove_unused_categories())
         response = encode_response(column, task, f"column {name!r}")
         classes = 0 if response.classes is None else len(response.classes)
-        if classes > max(MAX_LEVELS, len(column) / 2):
+        if classes > most_classes:
             raise InputError(
                 f"column {name!r} has {classes:,} labels in {len(column):,} rows: too many to learn"
             )

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from flarerf._util.text import count, counted, number, printable, some
+from flarerf._util.text import MOST_LISTED, count, counted, number, printable, some
 from flarerf.forest.model import Forest
 from flarerf.workflows.assessment import Assessment
 from flarerf.workflows.crossvalidation import overall_importance
@@ -102,8 +102,10 @@ def dataset_lines(dataset: Dataset, forest: Forest | None = None) -> list[str]:
     elif counts:
         filled = some([f"{name} ({cells:,} missing)" for name, cells in counts])
         lines.append(f"Filled from each fold's training rows: {filled}")
+    if max(len(schema.names), len(dataset.left_out)) > MOST_LISTED:
+        lines.append("Long lists are cut short here; --json has them whole.")
     if names := dataset.determining_columns:
-        columns = ",".join(str(dataset.source.origin(name)[0]) for name in names[:30])
+        columns = ",".join(str(dataset.source.origin(name)[0]) for name in names[:MOST_LISTED])
         lines.append(
             f"Caution: {some(names)} {'each ' * (len(names) > 1)}alone determines the target. "
             f"If it is not known beforehand, pass --exclude {printable(quote(columns))}"

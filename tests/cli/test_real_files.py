@@ -165,6 +165,11 @@ def test_a_read_only_folder_is_named_before_the_work(flarerf, command):
     assert message.startswith("error: locked/out.xlsx") and message.endswith("folder is read-only")
 
 
+def test_whole_numbers_that_are_too_many_for_classes_need_no_task(flarerf, plants):
+    plants.assign(kind=(plants["height"] * 1e6).astype(int)).to_csv("plants.csv", index=False)
+    assert "for regression" in flarerf.succeeds(FIT)
+
+
 def test_an_absent_file_and_the_version(flarerf):
     assert flarerf.refuses(FIT) == "error: plants.csv: No such file or directory"
     assert flarerf.succeeds("--version").startswith("flarerf 0.")
