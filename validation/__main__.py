@@ -15,6 +15,7 @@ from flarerf._util.checks import thread_count
 from flarerf._util.files import write_text
 from flarerf.errors import FlarerfError
 from validation.answers import answers_of_flarerf
+from validation.cases import CASES_IN_CI
 from validation.judge import DIFFERENT, EQUAL, judge
 from validation.own_table import own_case
 from validation.report import Outcome, parity_report, run_numbered, totals
@@ -24,7 +25,7 @@ app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_
 
 @app.command()
 def cases(
-    count: Annotated[int, typer.Option(min=1, help="How many of the numbered cases to run.")] = 2700,
+    count: Annotated[int, typer.Option(min=1, help="How many of the numbered cases to run.")] = CASES_IN_CI,
     first: Annotated[int, typer.Option(min=0, help="The number of the first.")] = 0,
     report: Annotated[Path, typer.Option(help="Where to write the report.")] = Path("results/parity.md"),
     workers: Annotated[int | None, typer.Option(min=1, help="Processes; by default one per core.")] = None,

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 OLD_VERSION = "4.6-12"  # A case with this `version` among its options goes to R 3.3.2.
@@ -35,6 +36,14 @@ class Case:
         found += [f"stream: {self.sample_kind}", f"collation: {self.collation}"]
         factors = [dtype for dtype in getattr(self.x, "dtypes", []) if dtype.kind == "O"]
         return found + sorted({f"columns: {_kind_of(dtype)}" for dtype in factors})
+
+    def weighting(self) -> str:
+        """Whether the rows' weights are all exactly 1. If not, the order of each sum can decide a tie."""
+        if not isinstance(self.y, pd.Categorical):
+            return "unit weights" if self.y is None else "regression"
+        counts, rows = np.bincount(self.y.codes), len(self.y)
+        exact = "classwt" not in self.options and (counts / rows * rows == counts).all()
+        return "unit weights" if exact else "inexact weights"
 
 
 def _kind_of(dtype: Any) -> str:

@@ -7,6 +7,8 @@ from validation.case import OLD_VERSION, Case
 from validation.forest_cases import CYCLE, MAKERS
 from validation.tables import CaseRng
 
+CASES_IN_CI = 2700
+
 
 def numbered_case(number: int) -> Case:
     # A step that shares no factor with the cycle's length spreads each kind over the numbers.

@@ -153,6 +153,25 @@ def tied_and_inexact(rng: CaseRng) -> Case:
     return forest_case(rng, table, 4, classwt=rng.random_sample(classes) + 0.05)
 
 
+@kind(40)
+def few_values(rng: CaseRng) -> Case:
+    """Like real tables: binary or coarse columns, many of them, and many classes of which some are rare."""
+    rows, columns = rng.one_of((200, 16), (1500, 16), (300, 180), (4000, 5))
+    classes, values = rng.one_of(0, 2, 3, 7, 26, 26, 70), rng.one_of(2, 16, 250)
+    table = random_table(rng, rows, columns, classes, tag="few values per column", most_values=values)
+    return forest_case(rng, table, 3)
+
+
+@kind(20)
+def zero_inflated(rng: CaseRng) -> Case:
+    """Most cells of each column are zero, and the rest are all different."""
+    rows, classes = rng.one_of(600, 2500), rng.one_of(0, 2, 2, 4, 8, 12)
+    table = random_table(rng, rows, 1, classes, tag="mostly zeros")
+    cells = rng.random_sample((rows, 3)) * (rng.random_sample((rows, 3)) < rng.one_of(0.15, 0.5))
+    x = table.x.assign(x2=cells[:, 0], x3=-cells[:, 1], x4=cells[:, 2] * table.x["x1"])
+    return forest_case(rng, replace(table, x=x, new=x[:9], new_y=table.y[:9]), 3)
+
+
 @kind(5)
 def equal_shares(rng: CaseRng) -> Case:
     """Two levels have the same mix of classes. Rounding can still separate them, and leave a leaf empty."""

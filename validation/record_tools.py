@@ -33,6 +33,9 @@ _WANTED = [
     *((kind, set(), 5) for kind in ("outlier", "class_center", "na_roughfix", "rf_impute", "tune_rf")),
     ("partial_dependence", set(), 10),
     ("mds", set(), 1),
+    ("computed_columns", set(), 8),
+    ("old_version", set(), 12),
+    ("old_rfcv", set(), 2),
     *((kind, set(), 6) for kind in ("read_csv", "sums", "partitions", "rfe")),
     *((kind, set(), 16) for kind in ("draws", "formula", "train", "confusion_matrix")),
 ]
@@ -41,7 +44,7 @@ _WANTED = [
 def recorded_cases() -> Iterator[tuple[str, Case]]:
     for kind, options, how_many in _WANTED:
         numbered = ((number, case_of_kind(kind, number)) for number in count())
-        most_rows = 40 if kind in ("small", "read_rds", "combine", "grow", "mds") else 70
+        most_rows = 40 if kind in ("small", "read_rds", "combine", "grow", "mds", "old_version") else 70
         fitting = (
             (number, case)
             for number, case in numbered

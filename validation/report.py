@@ -5,6 +5,7 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass
 from importlib.metadata import version
 
+from flarerf.forest.counters import counting
 from validation.cases import numbered_case
 from validation.compare import TOLERANCES
 from validation.judge import BOTH_REFUSE, DIFFERENT, EQUAL, UNDEFINED, Verdict, judge
@@ -30,7 +31,12 @@ class Outcome:
 
 def run_numbered(number: int) -> Outcome:
     case = numbered_case(number)
-    return Outcome(f"case {number} ({case.job})", case.features(), judge(case))
+    with counting() as counters:
+        verdicts = judge(case)
+    routes = [f"route: {route}, {case.weighting()}" for route in counters.routes_taken]
+    return Outcome(
+        f"case {number} ({case.job})", case.features() + routes * (case.job == "random_forest"), verdicts
+    )
 
 
 def totals(outcomes: list[Outcome]) -> str:

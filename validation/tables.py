@@ -62,7 +62,7 @@ def random_table(
     codes = (classes * shares ** (skew or rng.one_of(1, 1, 2, 8))).astype(int)
     codes[: 2 * classes] = np.resize(rng.permutation(classes), len(codes[: 2 * classes]))
     labels = [f"c{code}" for code in rng.permutation(classes)]
-    tags = [tag, "2 classes" if classes == 2 else "3 to 8 classes" if classes <= 8 else "9 to 20 classes"]
+    tags = [tag, "2 classes" if classes == 2 else "3 to 8 classes" if classes <= 8 else "over 8 classes"]
     return split_table(pd.DataFrame(x), pd.Categorical.from_codes(codes, labels), *tags)
 
 

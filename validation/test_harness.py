@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
@@ -11,10 +12,11 @@ import pytest
 import flarerf as fr
 from flarerf import _engine as engine
 from flarerf.forest import growth, trees
+from flarerf.forest.counters import counting
 from validation import examples
 from validation.answers import answers_of_flarerf
 from validation.case import OLD_VERSION
-from validation.cases import case_of_kind
+from validation.cases import CASES_IN_CI, case_of_kind, numbered_case
 from validation.compare import first_difference
 from validation.judge import DIFFERENT, EQUAL, UNDEFINED, judge, vector_path
 from validation.r_process import answers_of_r, ask, old_rscript
@@ -71,6 +73,24 @@ def test_a_refusal_counts_as_undefined_only_if_r_really_gives_no_answer(monkeypa
 
     monkeypatch.setattr(fr, "random_forest", refuse)
     assert results_of(CASE) == {DIFFERENT}
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning")
+def test_the_numbered_cases_reach_every_route_of_the_search():
+    searches = set(engine.core.ROUTE_NAMES) - {"per row", "blocked", "partitioned"}
+    only_for_classes = {"buckets", "many classes", "wide counts"}
+    missing = {(route, "regression") for route in searches - only_for_classes}
+    missing |= {(route, "inexact weights") for route in searches - {"presorted"}}
+    # Unit weights give exact scores, so no call is close and nothing needs the exact scan.
+    missing |= {(route, "unit weights") for route in searches - {"presorted", "close call", "exact scan"}}
+    for case in map(numbered_case, range(CASES_IN_CI)):
+        if case.job == "random_forest":
+            with counting() as counters, suppress(fr.InputError):
+                fr.random_forest(case.x, case.y, **case.options, seed=case.seed)
+            missing -= {(route, case.weighting()) for route in counters.routes_taken}
+        if not missing:
+            break
+    assert not missing
 
 
 def test_the_old_version_is_compared_with_the_old_r():
