@@ -105,7 +105,7 @@ class Columns:
     exclude: Annotated[list[str] | None, _column("Do not use these.")] = None
     factors: Annotated[list[str] | None, _column("Read these as labels, just as typed.", "--factor")] = None
     ordered: Ordered = None
-    weights: Annotated[str | None, _column("Each row's chance of being drawn.", metavar="COLUMN")] = None
+    weights: Annotated[str | None, _column("Each row's weight in the draws.", metavar="COLUMN")] = None
     strata: Annotated[str | None, _column("The groups that --sampsize names.", metavar="COLUMN")] = None
     drop_missing: Annotated[
         bool,

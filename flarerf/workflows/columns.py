@@ -16,6 +16,7 @@ from flarerf.errors import InputError
 from flarerf.forest.columns import MAX_LEVELS
 from flarerf.forest.response import Response, encode_response
 from flarerf.tables import looks_like_dates
+from flarerf.tables.cells import MISSING
 from flarerf.workflows import roles
 from flarerf.workflows.labels import as_factor
 from flarerf.workflows.source import DAYS, Source, as_days, with_unit
@@ -122,7 +123,7 @@ class ColumnReader:
     def _target(self, name: str, task: str | None) -> pd.Series:
         """Numbers for a regression. Labels are text, so that 3.1 and 3.10 stay apart and TRUE stays TRUE."""
         if name in self.typed:
-            return self.source.labels(name)
+            return self._typed_labels(name)
         values = self.source.series(name)
         if task != "classification" and (unit := roles.unit_of(values)):
             return self.source.series(name, "numbers", unit)
@@ -131,6 +132,13 @@ class ColumnReader:
         if task == "classification" and values.dtype.kind in "iuf":
             return self.source.labels(name).where(values.notna())
         return values.astype(float) if infer_dtype(values) == "boolean" else values
+
+    def _typed_labels(self, name: str) -> pd.Series:
+        """In an ordered factor, a word such as NA is a level only if the user listed it."""
+        labels = self.source.labels(name)
+        return (
+            labels.mask(labels.isin(set(MISSING) - set(self.orders[name]))) if name in self.orders else labels
+        )
 
     def _refuse_repeated_names(self, used: list[str] | list[str | None]) -> None:
         times = Counter(self.source.header.names)
@@ -154,7 +162,7 @@ class ColumnReader:
         """What the reader left as text may still be truth values, numbers with a unit, or dates."""
         name = str(column.name)
         if name in self.typed:
-            return column.mask(column.isin(self.source.missing))
+            return self._typed_labels(name)[column.index]
         if infer_dtype(column) == "boolean":
             return column.astype(float)
         if unit := roles.unit_of(column):

@@ -116,6 +116,12 @@ def test_ordered_levels_split_in_the_order_given(flarerf, plants):
     assert "does not list 'loam'" in flarerf.refuses(f"{FIT} --ordered soil=sand,clay")
 
 
+def test_na_is_an_ordered_level_only_if_it_is_listed(flarerf, plants):
+    plants.replace({"clay": "NA"}).to_csv("plants.csv", index=False)
+    assert "Filled: soil" in flarerf.succeeds(f"{FIT} --ordered soil=sand,loam")
+    assert "soil (3 levels)" in flarerf.succeeds(f"{FIT} --ordered soil=NA,sand,loam")
+
+
 def test_numbers_with_one_unit_are_numbers_and_another_unit_is_refused(flarerf, plants):
     plants.assign(height=plants["height"].map("{:.2f} m".format)).to_csv("plants.csv", index=False)
     assert json.loads(flarerf.succeeds(f"{FIT} --json"))["predictors"][0] == "height (in m)"
