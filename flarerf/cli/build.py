@@ -170,7 +170,9 @@ def _print_summary(built: "Built") -> None:
     if runs := about["unknown_days"]:
         typer.echo(f"No catalogue covers {listed(runs)}: flares there are unknown.")
     if runs := about["days_short_of_regions"]:
-        result = "labels are left empty" if about["table"] == "daily" else "samples are missed"
+        result = (
+            "labels are left empty" if about["table"] == "daily" else "samples are missed or classed too low"
+        )
         typer.echo(
             f"For {listed(runs)} the catalogue leaves out too many regions or small flares, so {result}. "
             "SWPC's event lists have them."

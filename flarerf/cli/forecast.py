@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from flarerf._util.files import check_outputs, output_folder, write_text
-from flarerf._util.text import printable
+from flarerf._util.text import counted, printable
 from flarerf.cli.build import ClassScale, JsocUrl, Retries, Timeout, Window
 from flarerf.cli.options import AsJson, Table
 from flarerf.cli.terminal import print_json, print_table
@@ -191,10 +191,12 @@ def _print_rows(rows: list[list[str]], **options: Any) -> None:
 def _print_bulletin(bulletin: "Bulletin") -> None:
     from flarerf.solar.forecast.card import SCALES
 
-    card, rest = bulletin.model.card, "--out and --json have them all"
+    card = bulletin.model.card
     typer.echo(f"The probability of a flare within {card.window_hours} hours. {bulletin.age()}")
-    _print_rows(bulletin.disc_rows(), notes=True, most=7, rest=rest)
-    _print_rows(bulletin.rows(), notes=True, most=40, rest=rest)
+    for table, rows in [(bulletin.disc, bulletin.disc_rows(7)), (bulletin.forecasts, bulletin.rows(40))]:
+        _print_rows(rows, notes=True)
+        if table is not None and (hidden := len(table) + 1 - len(rows)):
+            typer.echo(f"... and {counted(hidden, 'more row')}; --out and --json have them all.")
     typer.echo(f"\n{SCALES[card.class_scale]}")
     for caution in bulletin.cautions():
         typer.echo(printable(caution))

@@ -7,15 +7,11 @@ from collections.abc import Callable
 from datetime import timedelta
 from pathlib import Path
 
-import pooch
-
 from flarerf._util.files import atomic_path
 from flarerf.errors import FlarerfError
 from flarerf.solar.remote import is_offline, request_options
 
 TIMEOUT_SECONDS = 20
-
-pooch.get_logger().setLevel("WARNING")  # It would print two messages for each of a year's daily lists.
 
 
 class UnavailableError(FlarerfError):
@@ -37,6 +33,8 @@ def supplied_folder() -> Path | None:
 
 def cache_folder() -> Path:
     """`FLARERF_CACHE`, else the system's cache folder for flarerf."""
+    import pooch
+
     return Path(os.environ.get("FLARERF_CACHE") or pooch.os_cache("flarerf")).expanduser()
 
 
@@ -54,6 +52,8 @@ def fetch(
     download first, and keeps it out of the cache by raising. A cached copy older than `max_age` is
     downloaded again, unless downloads are forbidden.
     """
+    import pooch
+
     if (folder := supplied_folder()) and (supplied := folder / name).is_file():
         if sha256 and (found := pooch.file_hash(str(supplied))) != sha256:
             raise ChecksumError(f"{supplied} is not the published file: its SHA-256 is {found}, not {sha256}")
@@ -74,6 +74,9 @@ def fetch(
 
 def download(url: str, path: Path, *, sha256: str | None = None, timeout: float = TIMEOUT_SECONDS) -> None:
     """Retrieve a file with pooch, and turn its failures into flarerf's errors."""
+    import pooch
+
+    pooch.get_logger().setLevel("WARNING")  # It would print two messages for each of a year's daily lists.
     if url.startswith("ftp:"):
         downloader = pooch.FTPDownloader(timeout=timeout)
     else:

@@ -8,8 +8,9 @@ from hypothesis import strategies as st
 from flarerf.solar.built import read_built
 from flarerf.solar.catalogues.catalogue import merge_catalogues
 from flarerf.solar.catalogues.formats import read_catalogue_file
+from flarerf.solar.forecast import forecast_disc, read_records, train_model
 from flarerf.solar.parameters import NAMES, SHARP_NAMES
-from flarerf.solar.samples.daily import DISC_COLUMNS, HISTORY_COLUMNS, LABELS, label_records
+from flarerf.solar.samples.daily import DISC_COLUMNS, HISTORY_COLUMNS, LABELS, disc_flares, label_records
 from tests.solar.catalogue_files import xrs_year
 
 RECORD = pd.DataFrame({"T_REC": [pd.Timestamp("2014-03-15 00:12")], "NOAA_ARS": ["12001,12002"]})
@@ -48,8 +49,27 @@ def test_features_use_nothing_from_after_the_record(tmp_path_factory, drawn):
     assert history[0].to_dict() == history[1].to_dict()
 
 
+@settings(max_examples=20)
+@given(
+    st.sets(st.integers(-60, 30), max_size=8),
+    st.lists(st.integers(-8, 8), min_size=1, max_size=4),
+    st.integers(12, 72),
+)
+def test_the_whole_suns_flares_are_those_of_each_window(tmp_path_factory, flare_steps, record_steps, hours):
+    def at(steps):
+        return pd.Series([RECORD["T_REC"][0] + pd.Timedelta(hours=4 * step) for step in steps])
+
+    flares = [(str(start), "C7.0", "") for start in at(flare_steps)]
+    catalogue = catalogue_of(tmp_path_factory.getbasetemp() / "c.txt", flares)
+    found = disc_flares(at(record_steps), catalogue, pd.Timedelta(hours=hours))
+    for step, row in zip(record_steps, found.to_numpy().tolist(), strict=True):
+        ahead = [4 * (flare - step) for flare in flare_steps]
+        day, week = (sum(-length <= wait < 0 for wait in ahead) for length in (24, 168))
+        assert row == ["C7.0" if any(0 <= wait < hours for wait in ahead) else "N", 7 * day, week]
+
+
 def test_quiet_patches_are_included_and_uncovered_days_are_unknown(run_build, server, saved, tmp_path):
-    # goes-xrs-report has a gap from 2016-05-03 to 05-16.
+    # goes-xrs-report is silent from 2016-05-03 to 05-16.
     for day in ["05-01", "05-02", "05-03", "05-17", "05-18"]:
         server.add(1, f"2016-{day} 00:12", 11440, lorentz=False)
     server.add(2, "2016-05-01 00:12", None, lorentz=False, QUALITY="0x00010000")
@@ -108,7 +128,7 @@ def test_a_catalogue_that_lacks_most_regions_calls_no_patch_quiet(run_build, ser
 
 
 def test_real_values_come_back_with_the_labels_of_a_public_table(run_build, server, outside_data, tmp_path):
-    year = "2014"
+    year = "2011"
     real = pd.read_csv(outside_data / "sharp_daily_2010-2019.csv", dtype=str, keep_default_na=False)
     real = real[real["T_REC"].str.startswith(year) & (real[list(SHARP_NAMES)] != "MISSING").all(axis=1)]
     for row in real.to_dict("records"):
@@ -122,3 +142,8 @@ def test_real_values_come_back_with_the_labels_of_a_public_table(run_build, serv
     assert table[list(SHARP_NAMES)].equals(real[list(SHARP_NAMES)].map(float))
     # That table labels the calendar day, which starts and ends 12 minutes earlier.
     assert (table["label"] == real["max_class_day"]).mean() > 0.99
+
+    # The table alone is enough to train on, for the whole disc too.
+    records = read_records(tmp_path / "built.csv", labelled=True)
+    model = train_model(records, test_periods=())
+    assert set(forecast_disc(records, model)["based_on"]) == {"patches and earlier flares"}

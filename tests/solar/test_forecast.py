@@ -95,9 +95,9 @@ def test_bad_input_is_named(flarerf, change, flags, message):
 
 
 def test_regions_are_read_however_they_are_spelled(tmp_path):
-    spellings = ["11158", "AR 11158", "1158", "11158.0", "11158, 11160", "0", "MISSING"]
+    spellings = ["11158", "AR 11158", "1158", "11158.0", "11.158", "11158, 11160", "0", "MISSING"]
     pd.DataFrame([SMALL | {"Region": text} for text in spellings]).to_csv(tmp_path / "in.csv", index=False)
-    assert list(read_records(tmp_path / "in.csv")["NOAA_ARS"]) == [*["11158"] * 4, "11158,11160", "", ""]
+    assert list(read_records(tmp_path / "in.csv")["NOAA_ARS"]) == [*["11158"] * 5, "11158,11160", "", ""]
 
 
 @pytest.mark.parametrize("names", ["harp NOAA_num timestamp lon", "HARPNUM NOAA t_obs Longitude"])
@@ -106,6 +106,14 @@ def test_columns_are_known_by_their_common_names(tmp_path, names):
     pd.DataFrame([SMALL | row]).to_csv(tmp_path / "in.csv", index=False)
     record = read_records(tmp_path / "in.csv").loc[0, ["HARPNUM", "NOAA_ARS", "T_REC", "LON_FWT"]]
     assert record.tolist() == [377, "11158", pd.Timestamp("2011-02-15 00:12"), -6]
+
+
+def test_a_data_frames_longitude_counts_under_any_name():
+    places = [{"LON_FWT": -80}, {"Longitude": 280}, {"lon": 20}, {}]
+    east, also_east, central, unknown = (
+        forecast(pd.DataFrame([SMALL | place]))["chance_C"][0] for place in places
+    )
+    assert east == also_east > central == unknown
 
 
 def test_jsocs_count_of_regions_is_no_region(tmp_path):
@@ -192,6 +200,14 @@ def test_a_version_1_model_keeps_its_probabilities_and_its_scale(flarerf):
     assert "M1+ (operational)" in flarerf.succeeds(
         "forecast in.csv -o out --model", STORED / "forecast_v1.frm"
     )
+
+
+def test_a_version_1_daily_table_is_forecast_with_its_history_and_outcomes():
+    records = read_records(STORED / "daily_v1.csv").assign(**LARGE)
+    assert set(records["class_scale"]) == {"operational"}
+    forecasts = forecast(records)
+    assert set(forecasts["based_on"]) == {"keywords and earlier flares"}
+    assert forecasts["observed_class"].tolist() == ["M2.1", "C2.8", "X1.4", "N"]
 
 
 def test_a_version_1_card_is_kept_whole_but_shows_no_score_from_a_few_flares(flarerf):

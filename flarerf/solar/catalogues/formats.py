@@ -36,7 +36,7 @@ _COLUMNS: dict[str, Any] = {
     "longitude": float,
 }
 # Days on which goes-xrs-report is silent, or falls silent, although SWPC lists flares.
-_XRS_GAPS = [
+_XRS_UNCOVERED = [
     ("2010-10-01", "2010-10-01"),
     ("2012-03-22", "2012-03-22"),
     ("2012-03-24", "2012-04-01"),
@@ -48,7 +48,7 @@ _XRS_GAPS = [
     ("2017-03-06", "2017-03-07"),
     ("2017-05-18", "2017-05-18"),
 ]
-XRS_LATE_ROWS = ("2015-09-23", "2015-09-30")  # a gap that only NCEI's modified 2015 file fills
+XRS_LATE_ROWS = ("2015-09-23", "2015-09-30")  # Only NCEI's modified 2015 file has these days.
 _LIST_COLUMNS = {
     "start": ("start", "start_time", "event_starttime"),
     "listed_class": ("goes_class", "flare_class", "fl_goescls", "label", "class"),
@@ -163,8 +163,8 @@ def _read_xrs_report(path: Path) -> CatalogueFile:
     flares = _typed(pd.DataFrame(rows))
     days = _spanned_days(flares)
     has_late_rows = flares["start"].dt.normalize().isin(pd.date_range(*XRS_LATE_ROWS)[1:-1]).any()
-    for gap in _XRS_GAPS if has_late_rows else [*_XRS_GAPS, XRS_LATE_ROWS]:
-        days = days.difference(pd.date_range(*gap))
+    for period in _XRS_UNCOVERED if has_late_rows else [*_XRS_UNCOVERED, XRS_LATE_ROWS]:
+        days = days.difference(pd.date_range(*period))
     return CatalogueFile(path, XRS_REPORT, flares, days, bool(flares["longitude"].notna().any()))
 
 

@@ -7,7 +7,9 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from flarerf.evaluation.probabilities import Floats
+from flarerf.solar.columns import solar_column
 from flarerf.solar.parameters import QUALITY_LIMIT
+from flarerf.solar.regions import signed_longitude
 from flarerf.solar.samples.daily import HISTORY_COLUMNS, class_ranks
 
 
@@ -52,6 +54,12 @@ def numbers_of(records: pd.DataFrame, name: str) -> Floats:
     )
 
 
+def longitudes_of(records: pd.DataFrame) -> Floats:
+    """Degrees west, under any of the column's names; NaN where they are unknown."""
+    name = solar_column(list(map(str, records)), "longitude") or "LON_FWT"
+    return signed_longitude(pd.Series(numbers_of(records, name))).to_numpy()
+
+
 def refusals(records: pd.DataFrame) -> NDArray[np.object_]:
     """For each record, why it cannot be forecast; or "" if it can."""
     reasons = np.full(len(records), "", object)
@@ -81,7 +89,7 @@ def features_of(records: pd.DataFrame) -> Floats:
         else:
             per_unit = 10 if "index" in name else 1  # A B1 flare's index is 0.1.
             columns.append(np.log1p(per_unit * numbers_of(history, name)))
-    longitude = numbers_of(records, "LON_FWT")
+    longitude = longitudes_of(records)
     columns += [np.nan_to_num(side * longitude - _LIMB_BEGINS).clip(0, 60) / 30 for side in (-1, 1)]
     # Steps of 1% are finer than the measurements, and keep the training values out of the thresholds.
     return np.column_stack(columns).round(2)

@@ -59,19 +59,20 @@ def issue_forecast(model: ForecastModel, sources: Sources, day: pd.Timestamp | N
         noaa = None  # Its list is for another day than the records are.
     _require_forecast(records, source, on_disc, notes)
 
-    times = pd.Series([time]) if records.empty else records.get("T_REC")
     catalogue = None
     if sources.catalogues or sources.swpc:
         numbered = dated(records)
         catalogue = _flares(model, sources, pd.Series([time]) if numbered.empty else numbered["T_REC"])
     if catalogue:
         records = with_flares(records, catalogue, window_hours=card.window_hours)
-    if catalogue or sources.swpc:
         _note_unknown_history(records, catalogue, notes)
+    elif sources.swpc and "past_count_7d" not in records:
+        offline = ", as FLARERF_OFFLINE forbids downloads" if remote.is_offline() else ""
+        notes.append(f"earlier flares are not used: no list of them could be had{offline}")
 
     records = with_scale(records, card.class_scale).reset_index(drop=True)
     disc = None
-    if times is not None:
+    if "T_REC" in records:
         start = records["T_REC"].max() if is_live and len(records) else None
         disc = forecast_disc(records, model, catalogue, start=start, empty=[time] if records.empty else [])
     return Bulletin(records, forecast(records, model), disc, model, source, notes, catalogue, noaa)
@@ -102,8 +103,12 @@ def _require_forecast(
             f"{source} has no record for that time, although NOAA lists regions {some(on_disc, 5)}"
         )
     if records.empty:
-        doubt = "" if on_disc == [] else ", unless its data are missing"
-        notes.append(f"{source} has no patch for that time, so the Sun has no active region{doubt}")
+        cause = (
+            "NOAA lists no active region either"
+            if on_disc == []
+            else "either the Sun has no active region, or the records are missing"
+        )
+        notes.append(f"{source} has no patch for that time: {cause}")
 
 
 def _flares(model: ForecastModel, sources: Sources, times: pd.Series) -> Catalogue | None:
@@ -117,21 +122,23 @@ def _flares(model: ForecastModel, sources: Sources, times: pd.Series) -> Catalog
     return merge_catalogues(files, scale=scale, need_regions=True) if files else None
 
 
-def _note_unknown_history(records: pd.DataFrame, catalogue: Catalogue | None, notes: list[str]) -> None:
-    numbered = dated(records).loc[lambda rows: rows["NOAA_ARS"] != ""]
-    if not catalogue:
-        offline = ", as FLARERF_OFFLINE forbids downloads" if remote.is_offline() else ""
-        notes.append(f"earlier flares are not used: no list of them could be had{offline}")
-    elif len(lacking := numbered[numbered["past_count_7d"].isna()]):
-        days = days_needed(lacking["T_REC"].nlargest(1), pd.Timedelta(0)).difference(catalogue.days)
-        partial = [file.listed_until for file in catalogue.files if file.listed_until]
-        if len(days) > 1 and partial and max(partial) >= lacking["T_REC"].max():
-            days = days[:-1]
+def _note_unknown_history(records: pd.DataFrame, catalogue: Catalogue, notes: list[str]) -> None:
+    """Count the numbered records whose past week is not covered, and give the cause for the newest."""
+    lacking = dated(records).loc[
+        lambda rows: (rows["NOAA_ARS"] != "") & rows["past_count_7d"].isna(), "T_REC"
+    ]
+    if lacking.empty:
+        return
+    days = days_needed(lacking.nlargest(1), pd.Timedelta(0)).difference(catalogue.days)
+    listed_until = max((file.listed_until for file in catalogue.files if file.listed_until), default=None)
+    if listed_until and listed_until >= lacking.max():
+        days = days.difference([listed_until.normalize()])
+    if listed_until and days.tolist() == [listed_until.normalize()]:
+        cause = f"end at {listed_until:%F %R} UTC"
+    elif days.isin(catalogue.sources.index).all():
+        cause = "leave out too many regions or small flares"
+    else:
         cause = f"do not cover {some(list(days.date), 3)}"
-        if len(days) == 1 and partial and max(partial).normalize() == days[0]:
-            cause = f"end at {max(partial):%F %R} UTC"
-        elif days.isin(catalogue.sources.index).all():
-            cause = "leave out too many regions or small flares"
-        notes.append(
-            f"earlier flares are not used for {counted(len(lacking), 'record')}: the flare lists {cause}"
-        )
+    notes.append(
+        f"earlier flares are not used for {counted(len(lacking), 'record')}: the flare lists {cause}"
+    )

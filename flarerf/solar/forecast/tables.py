@@ -16,7 +16,7 @@ from flarerf.solar.columns import counts_regions, solar_column
 from flarerf.solar.forecast.card import SCALES
 from flarerf.solar.forecast.features import KEYWORDS
 from flarerf.solar.parameters import parse_quality
-from flarerf.solar.regions import full_region, listed_numbers, signed_longitude
+from flarerf.solar.regions import THOUSANDS, full_region, listed_numbers, signed_longitude
 from flarerf.solar.samples.daily import DISC_COLUMNS, HISTORY_COLUMNS
 from flarerf.tables import find_column, read_header, read_table, require_column
 from flarerf.tables.cells import MISSING
@@ -30,6 +30,7 @@ _ROLES = {
 }
 _OPTIONAL = ("QUALITY", "class_scale", "window_hours", *HISTORY_COLUMNS, *DISC_COLUMNS)
 _LABELS = ("label", "max_class_day", "flare_class")
+_REGIONS = rf"(NOAA|AR|[ _.-])*\d{{1,5}}([.,]0|([,;/ ]+\d{{4,5}})*)|{THOUSANDS}"
 _FARTHEST_VISIBLE = 120  # degrees of longitude
 
 
@@ -82,7 +83,7 @@ def read_records(path: str | os.PathLike[str], *, labelled: bool | str = False) 
         "a QUALITY such as 0x00000000",
         lambda cell: parse_quality(cell.removesuffix(".0")),
     )
-    parse("NOAA_ARS", r"(NOAA|AR|[ _.-])*\d{1,5}(\.0|([,;/ ]+\d{3,5})*)", "a NOAA region's number", str)
+    parse("NOAA_ARS", _REGIONS, "a NOAA region's number", str)
     for name in amounts:
         require(name, records[name].between(0, 1e6), "a count or a flare index")
     if "HARPNUM" in own:

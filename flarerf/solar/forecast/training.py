@@ -26,7 +26,7 @@ from flarerf.solar.forecast.features import (
     HISTORY_FEATURES,
     KEYWORDS,
     features_of,
-    numbers_of,
+    longitudes_of,
     refusals,
 )
 from flarerf.solar.forecast.fitting import RIDGE, LabelledRecords, fit_model
@@ -208,7 +208,7 @@ def _with_skill(
     skills = measure_skill(ALL_RECORDS, tested.events, methods, alarm_levels, tested.groups, card.seed)
     subsets = {
         CYCLE_25: (tested.records["T_REC"] >= _CYCLE_25_BEGAN).to_numpy(),
-        LIMB: abs(numbers_of(tested.records, "LON_FWT")) > _LIMB_DEGREES,
+        LIMB: abs(longitudes_of(tested.records)) > _LIMB_DEGREES,
     }
     for subset, rows in subsets.items():
         if rows.any():

@@ -16,7 +16,6 @@ from pathlib import Path
 from typing import Any
 
 import pandas as pd
-import requests
 
 from flarerf._util.files import atomic_path
 from flarerf.errors import FlarerfError, InputError
@@ -126,6 +125,8 @@ class Jsoc:
             raise JsocError(f"JSOC failed on {record_set[:60]}: {error}{advice}") from error
 
     def _request(self, **query: str) -> Any:
+        import requests
+
         try:
             options = remote.request_options(self.url, self.timeout)
             response = requests.get(self.url + "jsoc_info", query, **options)

@@ -81,6 +81,13 @@ def test_a_download_that_the_caller_rejects_is_not_kept(server, tmp_path):
     assert cached_files(tmp_path) == []
 
 
+def test_an_old_copy_outlives_a_failed_renewal(server, tmp_path):
+    os.utime(fetch("t.csv", f"{server.url}/t"), (0, 0))
+    with pytest.raises(UnavailableError):
+        fetch("t.csv", f"{server.url}/broken", max_age=timedelta(days=1))
+    assert [path.read_bytes() for path in cached_files(tmp_path)] == [BODY]
+
+
 def test_offline_means_no_request(server, monkeypatch):
     monkeypatch.setenv("FLARERF_OFFLINE", "1")
     with pytest.raises(UnavailableError, match="FLARERF_OFFLINE"):
