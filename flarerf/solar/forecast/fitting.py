@@ -76,7 +76,7 @@ def fit_model(training: LabelledRecords, card: Card, catalogue: Catalogue | None
     stream, known = RRandom(card.seed), np.flatnonzero(~np.isnan(training.features).any(axis=1))
     keywords, out_of_bag = _fit_patches(training, stream, history=False)
     days = training.days(out_of_bag, catalogue, card.window_hours)
-    # Without earlier flares, an empty day cannot be told from a gap in the data, so it is not used.
+    # Without earlier flares, an empty day cannot be told from missing records, so it is not used.
     disc, history = _fit_disc(days[days["patches"] > 0], history=False), None
     if not training[known].shortage():
         history, out_of_bag[known] = _fit_patches(training[known], stream, history=True)

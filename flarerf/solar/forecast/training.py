@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 from flarerf._util.progress import track
+from flarerf._util.text import counted, some
 from flarerf.errors import InputError
 from flarerf.evaluation.folds import Rows
 from flarerf.evaluation.groups import linked_groups, time_splits
@@ -109,15 +110,24 @@ def train_on_table(
     """The work of `flarerf train-forecast`. With `catalogues` and no `label`, the labels are made anew."""
     window_of(window_hours)
     records, catalogue = read_records(path, labelled=label or not catalogues), None
+    data = f"{path.name}, SHA-256 {sha256_of(path)}"
     if catalogues:
         if label or (not scale and "class_scale" in records and records["class_scale"].notna().all()):
             scale = _scale(records, scale)
         if label or not window_hours:
             window_hours = _window_hours(records, window_hours)
         catalogue = load_flares(records, catalogues, scale=scale or "science")
+        if (
+            unfit := records["T_REC"]
+            .dt.normalize()
+            .isin(catalogue.sources.index.difference(catalogue.days))
+            .sum()
+        ):
+            cause = "leaves out too many regions or small flares"
+            warnings.warn(f"for {counted(unfit, 'record')} the catalogue {cause}", stacklevel=1)
+        data += f"; flares from {some([file.name for file in catalogues], 3)}"
         made = with_flares(records, catalogue, window_hours=window_hours)
         records = made.assign(label=records["label"]) if label else made
-    data = f"{path.name}, SHA-256 {sha256_of(path)}"
     options: dict[str, Any] = {"scale": scale, "window_hours": window_hours, "test_from": test_from}
     return train_model(records, data=data, catalogue=catalogue, seed=seed, **options)
 
