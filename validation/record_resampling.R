@@ -2,13 +2,12 @@
 #
 #   Rscript validation/record_resampling.R tests/recorded/resampling.json
 #
+# Under R 3.3.2 with randomForest 4.6-12, it records rfcv alone, for tests/recorded/resampling_4.6-12.json.
 # Doubles are hexadecimal and rows count from 0. `next_draw` is runif(1) after the call.
 
-suppressPackageStartupMessages({
-  library(randomForest)
-  library(caret)
-  library(e1071)
-})
+old <- packageVersion("randomForest") == "4.6.12"
+packages <- c("randomForest", if (!old) c("caret", "e1071"))
+for (name in packages) suppressPackageStartupMessages(library(name, character.only = TRUE))
 invisible(Sys.setlocale("LC_COLLATE", "C"))
 options(matprod = "internal")  # keeps tune's sums of squares out of BLAS
 
@@ -17,9 +16,9 @@ column <- function(v) list(values = encode(v), levels = if (is.factor(v)) I(leve
 from_zero <- function(sets) unname(lapply(sets, function(rows) I(rows - 1L)))
 
 seeds <- 0
-record <- function(answer, ..., kind = "Rejection") {
+record <- function(answer, ..., kind = if (old) "Rounding" else "Rejection") {
   seeds <<- seeds + 1
-  suppressWarnings(set.seed(seeds, sample.kind = kind))
+  if (old) set.seed(seeds) else suppressWarnings(set.seed(seeds, sample.kind = kind))
   force(answer)  # R evaluates the argument only here, after set.seed
   c(list(..., seed = seeds, sample_kind = tolower(kind)), answer, next_draw = sprintf("%a", runif(1)))
 }
@@ -44,7 +43,7 @@ responses <- list(
   short = c(2.5, 1, 7, 3)
 )
 folds <- list()
-for (name in names(responses)) {
+if (!old) for (name in names(responses)) {
   for (k in c(2, 3, 10)) {
     for (kind in c("Rejection", "Rounding")) {
       folds[[length(folds) + 1]] <- record(
@@ -53,7 +52,7 @@ for (name in names(responses)) {
     }
   }
 }
-repeated <- lapply(c("four_classes", "continuous"), function(name) {
+repeated <- if (!old) lapply(c("four_classes", "continuous"), function(name) {
   record(list(train = from_zero(createMultiFolds(responses[[name]], 4, 3))), y = name, k = 4, times = 3)
 })
 
@@ -111,6 +110,7 @@ for (target in names(targets)) {
       x = case[[1]], y = target, options = case[-1]
     )
   }
+  if (old) next
   selections[[length(selections) + 1]] <- record(
     rfcv_answer(recursive_rfcv(x, y, 3, c(9, 7, 5, 3, 1), 10)),
     x = "numeric", y = target, options = list(ntree = 10, cv.fold = 3, scale = "step", step = -2, recursive = TRUE)
@@ -128,19 +128,25 @@ for (target in names(targets)) {
   }
 }
 
+formula_search <- if (!old) record(
+  tune_answer(tune(randomForest, y ~ . - V3, data = cbind(tables$mixed, y = targets$classes),
+                   ranges = list(ntree = c(10, 14), mtry = c(1, 3)))),
+  x = "mixed", y = "classes", formula = "y ~ . - V3", options = list(ntree = c(10, 14), mtry = c(1, 3))
+)
+
 # One value is a scalar unless it is in I(). No text here needs escaping.
 json <- function(v) {
   if (is.null(v)) return("null")
   if (is.list(v) && !is.null(names(v))) {
     return(paste0("{", paste0('"', names(v), '":', sapply(v, json), collapse = ","), "}\n"))
   }
-  items <- if (is.list(v)) sapply(v, json) else if (is.character(v)) dQuote(v, FALSE) else tolower(v)
+  items <- if (is.list(v)) sapply(v, json) else if (is.character(v)) paste0('"', v, '"') else tolower(v)
   if (is.list(v) || length(v) > 1 || inherits(v, "AsIs")) paste0("[", paste(items, collapse = ","), "]") else items
 }
-versions <- sapply(c("base", "randomForest", "caret", "e1071"), function(p) format(packageVersion(p)))
+versions <- sapply(c("base", packages), function(p) format(packageVersion(p)))
 cat(
   json(list(versions = as.list(versions), responses = lapply(c(responses, targets), column),
             tables = lapply(tables, lapply, column), folds = folds, repeated_folds = repeated,
-            rfcv = selections, tune = searches)),
+            rfcv = selections, tune = if (!old) c(searches, list(formula_search)))),
   file = commandArgs(trailingOnly = TRUE)[1]
 )

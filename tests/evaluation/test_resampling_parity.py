@@ -9,7 +9,13 @@ import pytest
 
 import flarerf as fr
 
-RECORDED = json.loads((Path(__file__).parents[1] / "recorded/resampling.json").read_text())
+FOLDER = Path(__file__).parents[1] / "recorded"
+RECORDED = json.loads((FOLDER / "resampling.json").read_text())
+# The tables of that R differ from today's, as its sample() does.
+OLD = json.loads((FOLDER / "resampling_4.6-12.json").read_text())
+RECORDED["rfcv"] += [
+    case | {"options": case["options"] | {"version": "4.6-12"}, "old": True} for case in OLD["rfcv"]
+]
 
 
 def doubles(texts):
@@ -22,12 +28,16 @@ def column(recorded):
     return pd.Categorical(recorded["values"], recorded["levels"])
 
 
+def source(case):
+    return OLD if "old" in case else RECORDED
+
+
 def table(case):
-    return pd.DataFrame({name: column(cells) for name, cells in RECORDED["tables"][case["x"]].items()})
+    return pd.DataFrame({name: column(cells) for name, cells in source(case)["tables"][case["x"]].items()})
 
 
 def response(case):
-    return column(RECORDED["responses"][case["y"]])
+    return column(source(case)["responses"][case["y"]])
 
 
 def answers(case, texts):
@@ -75,7 +85,10 @@ def test_rfcv_is_rs(case, stream):
 
 @cases("tune")
 def test_tune_is_e1071s(case, stream):
-    result = fr.tune(table(case), response(case), seed=stream, **case["options"])
+    data = {"x": table(case), "y": response(case)}
+    if "formula" in case:
+        data = {"x": case["formula"], "data": data["x"].assign(y=data["y"])}
+    result = fr.tune(**data, seed=stream, **case["options"])
     assert result.performances["error"].tolist() == doubles(case["error"])
     assert result.performances["dispersion"].tolist() == doubles(case["dispersion"])
     assert result.best_parameters == case["best_parameters"]

@@ -17,6 +17,7 @@ from flarerf.paper.study import Study
 
 SMALL = Protocol(ntree=4, data_sets=2).with_repeats(1)
 # Rscript validation/paper.R flaringar_original_data.csv tests/recorded/paper ntree=20
+# The folder 4.6-12 is from the same under R 3.3.2, started as validation/test_paper.py starts it.
 RECORDED = Path(__file__).parents[1] / "recorded/paper"
 
 
@@ -77,9 +78,10 @@ def test_more_repeats_add_runs_and_change_none(samples, findings):
 def test_a_checkpoint_of_other_data_or_settings_is_never_mixed_in(samples, findings, tmp_path):
     run_experiments(samples, replace(SMALL, seed=2), checkpoints=tmp_path)
     run_experiments(samples, replace(SMALL, ntree=2), checkpoints=tmp_path)
+    run_experiments(samples, replace(SMALL, r_version="4.6-12"), checkpoints=tmp_path)
     run_experiments(replace(samples, x=samples.x.assign(TOTUSJZ=1.0)), SMALL, checkpoints=tmp_path)
     assert results_json(run_experiments(samples, SMALL, checkpoints=tmp_path)) == results_json(findings)
-    assert len(list(tmp_path.iterdir())) == 4
+    assert len(list(tmp_path.iterdir())) == 5
 
 
 def test_a_version_1_checkpoint_is_resumed_whole(samples, findings, tmp_path, monkeypatch):
@@ -107,10 +109,11 @@ def test_the_authors_data_gives_tables_1_and_2(outside_data):
     assert findings.pearson["r"].abs().agg(["min", "max"]).round(2).tolist() == [0.78, 0.98]
 
 
-def test_jobs_give_the_confusion_matrices_that_r_recorded(outside_data):
-    findings = run_experiments(authors_samples(), replace(SMALL, ntree=20))
+@pytest.mark.parametrize(("r_version", "folder"), [("4.7", RECORDED), ("4.6-12", RECORDED / "4.6-12")])
+def test_jobs_give_the_confusion_matrices_that_r_recorded(outside_data, r_version, folder):
+    findings = run_experiments(authors_samples(), replace(SMALL, ntree=20, r_version=r_version))
     for experiment, runs in findings.runs.items():
-        pd.testing.assert_frame_equal(runs, pd.read_csv(RECORDED / f"runs_{experiment}.csv"))
+        pd.testing.assert_frame_equal(runs, pd.read_csv(folder / f"runs_{experiment}.csv"))
     for name, column in [("importance", "gini"), ("rfcv", "error"), ("tuning", "error")]:
-        recorded = pd.read_csv(RECORDED / f"{name}.csv")[column].map(float.fromhex)
+        recorded = pd.read_csv(folder / f"{name}.csv")[column].map(float.fromhex)
         assert getattr(findings, name)[column].tolist() == recorded.tolist()
