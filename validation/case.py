@@ -24,7 +24,7 @@ class Case:
     tags: tuple[str, ...] = ()
     collation: str = "en"  # how text is sorted
     own_locale: bool = False  # whether R sorts by the user's locale instead
-    seconds: float = 20  # R's limit of processor time; the slowest numbered case needs about a quarter of it
+    seconds: float = 20  # R's limit of processor time
 
     def features(self) -> list[str]:
         """The lines of the report that it counts towards."""
