@@ -67,15 +67,17 @@ def read_samples(path: str | os.PathLike[str]) -> Samples:
         start, goes_class = find_column(header, "start", "start_time"), require_column(header, *CLASS_COLUMNS)
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
-    # NOAA_ARS lists all the regions of a patch, so a column of the sample's own region is preferred.
-    regions = sorted(columns_named(header, "region"), key=lambda name: name.lower().endswith("ars"))
+    regions = columns_named(header, "region")
     dates = [start] if start else []
     # The Lorentz parameters come from a series of their own, which a table may do without.
     names = list(NAMES if find_column(header, *LORENTZ_NAMES) else SHARP_NAMES)
     table = read_table(
         path, columns=[*dates, *regions, goes_class, *names], numbers=names, dates=dates, text=[goes_class]
     )
-    region = next((name for name in regions if not counts_regions(table[name])), None)
+    # The sample's own region is preferred to NOAA_ARS, a patch's list, and both to NOAA_NUM, a patch's count.
+    region = min(
+        regions, key=lambda name: (counts_regions(table[name]), name.lower().endswith("ars")), default=None
+    )
     described = {"start": start, "region": region, "goes_class": goes_class}
     flares = pd.DataFrame({name: table[own] for name, own in described.items() if own})
 

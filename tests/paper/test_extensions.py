@@ -90,6 +90,13 @@ def test_samples_that_share_a_region_of_a_patch_are_one_group(study):
     assert Study(samples, study.protocol).regions[:4].tolist() == [0, 0, 0, 1]
 
 
+def test_regions_numbered_from_1_make_groups_but_have_no_history(study):
+    samples = replace(study.samples, flares=study.samples.flares.assign(region=study.regions + 1))
+    assert Study(samples, study.protocol, extensions=True).skipped == dict.fromkeys(
+        ("history", "flare_index"), "not every sample has one NOAA region number"
+    )
+
+
 def test_a_gains_interval_is_that_of_resampling_regions(study):
     random, y = np.random.default_rng(0), study.y
     worse, better = (

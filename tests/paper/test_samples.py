@@ -60,7 +60,8 @@ def test_the_regions_are_found_under_their_usual_names(table, tmp_path, name):
 
 
 def test_jsocs_count_of_regions_is_not_taken_for_a_region(table, tmp_path):
-    assert "region" not in read(table.drop(columns="AR").assign(NOAA_NUM=1), tmp_path).flares
+    table = table.rename(columns={"AR": "NOAA_ARS"}).assign(NOAA_NUM=1)
+    assert set(read(table, tmp_path).flares["region"]) == {11158}
 
 
 def test_a_built_table_is_read_even_without_the_lorentz_parameters(table, tmp_path):
