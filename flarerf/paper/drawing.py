@@ -22,6 +22,3 @@ def new_figure(samples: Samples, height: float) -> Figure:
 def class_label(name: str) -> str:
     """Spell the joint class "BC" as "B/C"."""
     return "/".join(name) if name.isupper() else name.capitalize()
-
-
-from flarerf.reporting.plots import _STYLE as STYLE, ACCENT as OURS, INK  # noqa

@@ -18,7 +18,7 @@ from flarerf.solar.catalogues.catalogue import Catalogue
 from flarerf.solar.catalogues.formats import XRS_REPORT
 from flarerf.solar.catalogues.sources import SAMPLE_SOURCES, load_catalogue
 from flarerf.solar.classes import BASE_FLUX
-from flarerf.solar.columns import counts_regions, solar_column
+from flarerf.solar.columns import solar_column
 from flarerf.solar.regions import full_region
 from flarerf.solar.samples.daily import HISTORY_COLUMNS, class_ranks, label_records
 from flarerf.tables import read_header, read_table
@@ -100,10 +100,8 @@ def _records(samples: Samples) -> pd.DataFrame:
     if "region" not in samples.flares:
         raise InputError("the table has no column of regions")
     regions = pd.to_numeric(samples.flares["region"], errors="coerce").astype(float)
-    if (
-        counts_regions(samples.flares["region"])
-        or not (regions.between(1, 99_999) & (regions % 1 == 0)).all()
-    ):
+    # NOAA's numbers have had four digits or five since before SDO's launch.
+    if not (regions.between(1000, 99_999) & (regions % 1 == 0)).all():
         raise InputError("not every sample has one NOAA region number")
     days = _days(samples)
     if days.hasnans:

@@ -75,9 +75,8 @@ def read_samples(path: str | os.PathLike[str]) -> Samples:
         path, columns=[*dates, *regions, goes_class, *names], numbers=names, dates=dates, text=[goes_class]
     )
     # The sample's own region is preferred to NOAA_ARS, a patch's list, and both to NOAA_NUM, a patch's count.
-    region = min(
-        regions, key=lambda name: (counts_regions(table[name]), name.lower().endswith("ars")), default=None
-    )
+    rank = {name: (counts_regions(table[name]), name.lower().endswith("ars")) for name in regions}
+    region = min(regions, key=rank.__getitem__, default=None)
     described = {"start": start, "region": region, "goes_class": goes_class}
     flares = pd.DataFrame({name: table[own] for name, own in described.items() if own})
 
