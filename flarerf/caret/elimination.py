@@ -11,7 +11,13 @@ from flarerf._util.checks import flag, one_of, whole_number
 from flarerf._util.progress import progress_bar
 from flarerf.caret.control import Control, as_control, held_out, spend_trial_draws
 from flarerf.caret.inputs import Inputs, read_inputs, refuse_r_spellings
-from flarerf.caret.summaries import SMALLER_IS_BETTER, best_row, default_summary, over_resamples
+from flarerf.caret.summaries import (
+    SMALLER_IS_BETTER,
+    best_row,
+    default_scores,
+    default_summary,
+    over_resamples,
+)
 from flarerf.evaluation.folds import Rows
 from flarerf.evaluation.holdout import refuse_options
 from flarerf.forest.fit import random_forest
@@ -89,7 +95,7 @@ def rfe(
     control, stream = as_control("rfe_control", rfe_control), as_stream(seed)
     given = read_inputs(x, y, data, subset, na_action, control.collation)
     names, classes = given.x.schema.names, given.y.classes
-    metrics = ["RMSE", "Rsquared", "MAE"] if classes is None else ["Accuracy", "Kappa"]
+    metrics = default_scores(classes)
     metric = metrics[0] if metric is None else one_of("metric", metric, metrics)
     maximize = metric not in SMALLER_IS_BETTER if maximize is None else flag("maximize", maximize)
     sizes = {min(whole_number("each size", size), len(names)) for size in np.ravel(sizes).tolist()}

@@ -37,6 +37,11 @@ def default_summary(data: pd.DataFrame, lev: pd.Index | None = None) -> dict[str
     return agreement(_counts(data, lev))
 
 
+def default_scores(classes: pd.Index | None) -> list[str]:
+    """The names of the scores of `default_summary`."""
+    return ["RMSE", "Rsquared", "MAE"] if classes is None else ["Accuracy", "Kappa"]
+
+
 def two_class_summary(data: pd.DataFrame, lev: pd.Index | None) -> dict[str, float]:
     """caret's `twoClassSummary`: the ROC area, sensitivity and specificity, of the first class."""
     if lev is None or len(lev) != 2:

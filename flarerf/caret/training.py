@@ -14,7 +14,13 @@ from flarerf._util.checks import MAX_INTEGER, flag, one_of, whole_number
 from flarerf.caret.control import TRIAL_ROWS, WITHOUT_RESAMPLES, Control, as_control, spend_trial_draws
 from flarerf.caret.fits import Job, Outcome, Study, run_job
 from flarerf.caret.inputs import read_inputs, refuse_r_spellings
-from flarerf.caret.summaries import SMALLER_IS_BETTER, best_row, over_resamples
+from flarerf.caret.summaries import (
+    SMALLER_IS_BETTER,
+    best_row,
+    default_scores,
+    default_summary,
+    over_resamples,
+)
 from flarerf.errors import InputError
 from flarerf.evaluation.folds import Rows
 from flarerf.evaluation.holdout import refuse_options
@@ -80,7 +86,7 @@ class Train:
         if self.results.empty:
             return
         several, mtry = len(self.results) > 1, format_number(self.best_tune["mtry"])
-        scores = [name for name in self.results if name != "mtry" and not str(name).endswith("SD")]
+        scores = _score_names(self.results)
         names = ["mtry", *scores] if several else scores
         columns = [format_numbers(self.results[name]) for name in names]
         yield "Resampling results" + " across tuning parameters" * several + ":\n"
@@ -140,6 +146,8 @@ def train(
     classes = given.y.classes
     if control.class_probs and classes is not None and classes.isin(["pred", "obs", "rowIndex"]).any():
         raise InputError("with class_probs, no class may be named pred, obs or rowIndex; rename it")
+    if control.summary_function is default_summary:  # A wrong metric can then be refused before the fits.
+        metric = _chosen_metric(metric, default_scores(classes))
     with stream.exclusive():
         # caret draws the resamples from a stream of their own.
         side_seed = int(stream.sample(MAX_INTEGER, 1)[0]) + 1
@@ -152,7 +160,7 @@ def train(
         else:
             outcomes = _run_fits(study, grid, stream, workers, flag("progress", progress))
         results = _results(study, outcomes)
-        metric = _chosen_metric(metric, results, regression=classes is None)
+        metric = _chosen_metric(metric, _score_names(results)) if outcomes else metric or ""
         maximize = metric not in SMALLER_IS_BETTER if maximize is None else flag("maximize", maximize)
         mtry = results["mtry"].tolist()[best_row(results, metric, maximize)] if outcomes else grid[0]
         final_model = study.fit(np.arange(len(given.y)), mtry, stream)
@@ -269,17 +277,14 @@ def _predictions(outcomes: dict[Job, Outcome], mtry: float | None) -> pd.DataFra
     )
 
 
-def _chosen_metric(metric: str | None, results: pd.DataFrame, *, regression: bool) -> str:
-    default = "RMSE" if regression else "Accuracy"
-    scores = [str(name) for name in results if name != "mtry" and not str(name).endswith("SD")]
-    if metric is None or not scores:
-        return metric or (default if default in scores or not scores else scores[0])
+def _score_names(results: pd.DataFrame) -> list[str]:
+    return [name for name in map(str, results) if name != "mtry" and not name.endswith("SD")]
+
+
+def _chosen_metric(metric: str | None, scores: list[str]) -> str:
+    if metric is None:
+        return next((name for name in ("RMSE", "Accuracy") if name in scores), scores[0])
     if metric not in scores:
-        raise InputError(
-            f"metric must be one of the scores {', '.join(scores)}, not {metric!r}"
-            + (
-                "; ROC needs class_probs=True and summary_function=caret.two_class_summary"
-                * (metric == "ROC")
-            )
-        )
+        hint = "; ROC needs class_probs=True and summary_function=caret.two_class_summary" * (metric == "ROC")
+        raise InputError(f"metric must be one of the scores {', '.join(scores)}, not {metric!r}{hint}")
     return metric
