@@ -126,13 +126,13 @@ def build(
             merged, days, jsoc if parameters else None, rules=rules, corrections=edits, lorentz=lorentz
         )
 
-    write_built(built, out)
+    written = write_built(built, out)
     if flares:
         write_table(merged.flares[merged.flares["start"].dt.normalize().isin(days)], flares)
     _print_summary(built)
     if compare or paper:
         _compare_with_table5(merged, days, rules, edits, steps, compare)
-    typer.echo(f"Wrote {out} and {provenance_path(out).name}.")
+    typer.echo(f"Wrote {' and '.join(map(str, written))}.")
 
 
 def _period(text: str, option: str) -> tuple[date, date]:

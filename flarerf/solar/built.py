@@ -9,7 +9,7 @@ from typing import Any
 
 import pandas as pd
 
-from flarerf._util.files import atomic_path
+from flarerf._util.files import _is_stream, atomic_path
 from flarerf._util.json import json_text
 from flarerf.errors import InputError
 from flarerf.solar.parameters import T_REC_FORMAT
@@ -35,15 +35,22 @@ def sha256_of(path: str | os.PathLike[str]) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
-def write_built(built: Built, path: str | os.PathLike[str]) -> None:
-    """Write the table and its provenance, which names the table by its checksum."""
+def write_built(built: Built, path: str | os.PathLike[str]) -> list[Path]:
+    """Write the table and its provenance, which names the table by its checksum. Return the paths.
+
+    A pipe gets the table alone.
+    """
     table = built.table.assign(format=FORMAT)
     if "T_REC" in table:
         table["T_REC"] = table["T_REC"].dt.strftime(T_REC_FORMAT)
+    if _is_stream(Path(path)):
+        write_table(table, path)
+        return [Path(path)]
     with atomic_path(provenance_path(path)) as about, atomic_path(path) as scratch:
         write_table(table, scratch)
         provenance = {**(built.provenance or {}), "format": FORMAT, "sha256": sha256_of(scratch)}
         about.write_text(json_text(provenance), "utf-8")
+    return [Path(path), provenance_path(path)]
 
 
 def read_built(path: str | os.PathLike[str]) -> Built:

@@ -1,4 +1,5 @@
 import json
+import os
 import subprocess
 import sys
 from datetime import datetime
@@ -150,6 +151,14 @@ def test_a_table_stops_before_the_days_that_lack_patches(run_build, march, class
     assert len(classes()) == 4 * 16
     with pytest.raises(InputError, match="not yet complete from 2014-03-20 on"):
         run_build(*march, "--from", "2014-03-20")
+
+
+def test_a_pipe_gets_the_table_and_no_provenance(run_build, march, tmp_path):
+    os.mkfifo(tmp_path / "built.csv")
+    with open(os.open(tmp_path / "built.csv", os.O_RDONLY | os.O_NONBLOCK)) as pipe:
+        run_build(*march)
+        assert len(pipe.readlines()) == 4
+    assert not list(tmp_path.glob("*.json"))
 
 
 def test_an_input_is_never_overwritten(run_build, march):
