@@ -155,7 +155,7 @@ def test_a_table_stops_before_the_days_that_lack_patches(run_build, march, class
 
 def test_a_pipe_gets_the_table_and_no_provenance(run_build, march, tmp_path):
     os.mkfifo(tmp_path / "built.csv")
-    with open(os.open(tmp_path / "built.csv", os.O_RDONLY | os.O_NONBLOCK)) as pipe:
+    with os.fdopen(os.open(tmp_path / "built.csv", os.O_RDONLY | os.O_NONBLOCK)) as pipe:
         run_build(*march)
         assert len(pipe.readlines()) == 4
     assert not list(tmp_path.glob("*.json"))
