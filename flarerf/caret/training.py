@@ -90,7 +90,7 @@ class Train:
         names = ["mtry", *scores] if several else scores
         columns = [format_numbers(self.results[name]) for name in names]
         yield "Resampling results" + " across tuning parameters" * several + ":\n"
-        yield from table_lines(names, columns, [""] * len(self.results), left=True, gap=2)
+        yield from table_lines(names, columns, [""] * len(self.results), left=True, spacing=2)
         yield ""
         if several:
             end = "largest" if self.maximize else "smallest"

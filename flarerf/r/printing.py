@@ -61,7 +61,7 @@ def table_lines(
     corner: Hashable = "",
     title: Hashable = None,
     left: bool = False,
-    gap: int = 1,
+    spacing: int = 1,
     width: float = CONSOLE_WIDTH,
 ) -> Iterator[str]:
     """A matrix of texts. Columns that do not fit in `width` go on in another block below.
@@ -75,15 +75,15 @@ def table_lines(
     for heading, column in zip(headings, columns, strict=True):
         cells = [str(heading), *column]
         cell_width = _widest(cells)
-        if not blocks or used + gap + cell_width >= width:
+        if not blocks or used + spacing + cell_width >= width:
             blocks.append([[label.ljust(margin_width) for label in margin]])
             used = margin_width
         blocks[-1].append([cell.ljust(cell_width) if left else cell.rjust(cell_width) for cell in cells])
-        used += gap + cell_width
+        used += spacing + cell_width
     for block in blocks:
         if title is not None:
             yield " " * margin_width + str(title)
-        yield from map((" " * gap).join, zip(*block, strict=True))
+        yield from map((" " * spacing).join, zip(*block, strict=True))
 
 
 def frame_lines(frame: pd.DataFrame, digits: int = 7, missing: str = "NA") -> Iterator[str]:
