@@ -45,6 +45,7 @@ def test_the_authors_data_gives_a_whole_report_beside_the_paper(outside_data, tm
     for text in [tss, "0.669", "Bloomfield", "181 of Table 2's", *(f"Table {n}" for n in range(1, 6))]:
         assert text in page
     assert page.split('id="errata"')[1].split("</table>")[0].count("<th>2011-") == 9
+    assert "<td>M3.7</td><td>11165</td><td>11164</td>" in page
     grouped = {row["class"]: row for row in results["grouped"] if row["experiment"] == "multiclass"}
     assert grouped["B"]["random_folds"] == results["multiclass"]["tss"]["B"]
     assert f"{grouped['B']['tss']:.3f}" in page
