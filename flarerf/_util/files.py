@@ -39,7 +39,7 @@ def atomic_path(path: str | os.PathLike[str]) -> Iterator[Path]:
     """
     path = Path(path)
     _check_writable(path)
-    streamed, target = _is_stream(path), path.resolve()
+    streamed, target = is_stream(path), path.resolve()
     mode = stat.S_IMODE(target.stat().st_mode) if target.is_file() else None
     with _scratch_folder(None if streamed else target.parent) as folder:
         scratch = folder / path.name
@@ -82,16 +82,20 @@ def output_folder(
         for name in sorted(written, key=lambda name: name not in last):
             shutil.move(staging / name, moves.enter_context(atomic_path(folder / name)))
         for name in last:
-            if (folder / name).is_file() and not _is_stream(folder / name):
+            if (folder / name).is_file() and not is_stream(folder / name):
                 (folder / name).resolve().unlink()
         for name in set(stale) - set(written):
             (folder / name).unlink(missing_ok=True)
 
 
-def _is_stream(path: Path) -> bool:
+def is_stream(path: Path) -> bool:
+    """Whether the path is a pipe, a device or a descriptor, which is written to instead of replaced."""
     # These names stand for an open descriptor, which the shell may have pointed at a plain file.
     descriptor = str(path).startswith(("/dev/stdout", "/dev/stderr", "/dev/fd/", "/proc/self/fd/"))
     return descriptor or (path.exists() and not path.is_file())
+
+
+_is_stream = is_stream
 
 
 def _is_read_only(path: Path) -> bool:
@@ -104,7 +108,7 @@ def _check_writable(path: Path) -> None:
         raise InputError(f"{path} is a folder, so it cannot be written")
     if path.exists() and _is_read_only(path):
         raise InputError(f"{path} is read-only, so it will not be overwritten")
-    if _is_stream(path):
+    if is_stream(path):
         return
     nearest = next(filter(Path.exists, path.resolve().parents))
     if not nearest.is_dir():

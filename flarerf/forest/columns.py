@@ -1,5 +1,6 @@
 """Reading the kinds of table that users pass, and turning their columns into numbers."""
 
+import warnings
 from collections.abc import Hashable, Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -156,6 +157,18 @@ def holds_words(column: pd.Series) -> bool:
 def codes_of_unsaved_levels(
     column: pd.Series, levels: int, well_used: bool, what: str
 ) -> NDArray[np.float64]:
+    """No check can see that a new level has taken the place of an absent one, so the levels are named."""
+    labels = unsaved_levels_in(column, levels, well_used, what)
+    if not _has_own_order(column):
+        warnings.warn(
+            f"R did not save the levels of the text column {column.name!r}. As in R, the answers are right "
+            f"only if its training levels were just these: {listed(labels.categories, 25)}",
+            stacklevel=2,
+        )
+    return np.where(labels.codes < 0, np.nan, labels.codes + 1.0)
+
+
+def unsaved_levels_in(column: pd.Series, levels: int, well_used: bool, what: str) -> pd.Categorical:
     """R codes a text column by the sorted values of the rows at hand, and does not save them.
 
     Those are the training codes only if the rows hold every training level and no other.
@@ -173,7 +186,7 @@ def codes_of_unsaved_levels(
             f"trees tell {levels} levels apart, but {what} has {found}. Give the training levels as the "
             f"column's order, or {advice}"
         )
-    return np.where(labels.codes < 0, np.nan, labels.codes + 1.0)
+    return labels
 
 
 def _has_own_order(column: pd.Series) -> bool:

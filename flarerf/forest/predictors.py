@@ -25,6 +25,7 @@ from flarerf.forest.columns import (
     unnamed_table,
     unusable_value,
 )
+from flarerf.forest.training_file import TrainingFile
 from flarerf.r.arithmetic import r_median
 from flarerf.r.formula_functions import compute
 from flarerf.r.formula_matrix import MatrixColumn, expand
@@ -42,6 +43,7 @@ class Schema:
     factors: dict[int, Factor] = field(default_factory=dict)
     fills: tuple[float, ...] | None = None  # per column, the cell that replaces a missing one
     missing_codes: tuple[str, ...] = ()  # what the training file wrote for a missing value, such as -200
+    training_file: TrainingFile | None = None
     computed: dict[int, Expression] = field(default_factory=dict)  # a formula's terms, such as log(a)
     # In a forest from R: columns that may have been text, each with the number of levels that the trees
     # tell apart, and whether they split on it often enough to have met every common level.

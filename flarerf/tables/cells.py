@@ -23,6 +23,7 @@ class ReadOptions:
     encoding: str | None = None
     separator: str | None = None
     header: bool | None = None
+    code_page: str | None = None  # The encoding of text that proves not to be Unicode, if not Windows-1252.
 
 
 def matches(cells: Cells, pattern: str) -> Cells:

@@ -5,7 +5,7 @@ import io
 import re
 from collections.abc import Iterator, Sequence
 from functools import cached_property
-from itertools import filterfalse, islice, takewhile
+from itertools import islice, takewhile
 from statistics import mode
 
 import pyarrow as pa
@@ -14,17 +14,17 @@ from pyarrow.csv import ConvertOptions, ParseOptions, read_csv
 from flarerf._util.problems import ReadError
 from flarerf._util.text import counted, some
 from flarerf.tables.cells import Cells, ReadOptions, count, matches
-from flarerf.tables.layout import LAYOUT_ROWS, Row, find_header
+from flarerf.tables.layout import LAYOUT_ROWS, Row, default_names, find_header
 
 # Among all encodings, a few accented letters are often taken for those of another alphabet.
 _ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"]
-_is_comment = re.compile(r"\s*(#(?!\d)|```|$)").match
+_is_comment = re.compile(r"\s*(#(?!\d)|:\w+: |```|$)").match  # NOAA's tables begin with ":Product: ".
 
 
 class DelimitedText:
     def __init__(self, data: bytes, options: ReadOptions) -> None:
         if options.encoding or not data.isascii() or b"\0" in data[:99]:  # Plain ASCII is UTF-8 already.
-            data = _as_utf8(data, options.encoding)
+            data = _as_utf8(data, options)
         data = re.sub(rb"\r*\n|\r", b"\n", data) if re.search(rb"\r[^\n]", data[:65536]) else data
         comments = len(list(takewhile(_is_comment, _lines(data))))
         self.skipped = comments if any(_lines(data, comments)) else 0  # If all lines have "#", it is data.
@@ -37,6 +37,7 @@ class DelimitedText:
         notes = [re.sub(r"^#+(?![,;|]) *", "", line) for line in islice(_lines(self.data), self.skipped)]
         rows, commented = list(top.values()), [next(csv.reader([n], delimiter=self.separator)) for n in notes]
         names, start = find_header(rows, options.header, commented)
+        self.has_header, names = bool(names), names or default_names(len(rows[start]))
         self.skipped = [*top][start] - 1 if rows[start:] else len(data)
         width = mode(map(len, rows[start:] or [names]))
         # R's write.table gives row names no heading, and some programs end lines with a separator.
@@ -104,15 +105,14 @@ class DelimitedText:
                 yield f"line {line} has {counted(len(row), 'field')} instead of {len(self.names)}"
 
 
-def _as_utf8(data: bytes, encoding: str | None) -> bytes:
-    """Only the NULs of UTF-16, or else the lines that are not ASCII, tell the encoding."""
+def _as_utf8(data: bytes, options: ReadOptions) -> bytes:
     from chardet import detect
 
-    telling = [data[:4096]] if b"\0" in data[:4096] else filterfalse(bytes.isascii, io.BytesIO(data))
-    found = encoding or detect(b"".join(islice(telling, 200)), include_encodings=_ENCODINGS)["encoding"]
+    found = options.encoding or detect(data, include_encodings=_ENCODINGS, max_bytes=len(data))["encoding"]
+    if not (options.encoding or str(found).lower().startswith("utf")):
+        found = options.code_page or found
     try:
-        text = data.decode(found or "")
-        return data if found == "utf-8" and not encoding else text.removeprefix("\ufeff").encode()
+        return data.decode(found or "").removeprefix("\ufeff").encode()
     except (UnicodeError, LookupError):
         raise ReadError(f"the file is not {found or 'plain'} text", "if it is, give its --encoding") from None
 
@@ -125,8 +125,8 @@ def _find_separator(lines: list[str]) -> str:
     sample = "\n".join(line[:2000].rstrip("\r\n") for line in lines)
     # Spaces also stand between words, so they are a candidate only if every line has one.
     candidates = [mark for mark in ",;\t|" if mark in sample] + [" "] * all(" " in s.strip() for s in lines)
-    if lines[1:] and all(re.search(r"\d  +[-\d.?]+  +[-\d?]", line) for line in lines[1:]):
-        return " "  # Spaces align the numbers, even if a tab comes before a last column of text.
+    if lines[1:] and all(re.search(r"\d  +[-\d.?]+  +[-\d?]", line) for line in lines[len(lines) // 2 :]):
+        return " "  # Spaces align the numbers, even if a title has a comma, or a tab precedes a last column.
     if len(candidates) < 2:  # There is nothing to choose, and CleverCSV takes 0.1 s to import.
         return "".join(candidates) or ","
     from clevercsv import Detector

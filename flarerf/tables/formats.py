@@ -1,21 +1,29 @@
 """Opening a file by its suffix: a workbook, Parquet, or text that may be compressed."""
 
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import pyarrow as pa
-from pandas.io.common import get_handle  # type: ignore[import-not-found]
 
 from flarerf._util.problems import ReadError
 from flarerf.tables.cells import Cells, ReadOptions, without
 from flarerf.tables.delimited import DelimitedText
-from flarerf.tables.layout import LAYOUT_ROWS, find_header
+from flarerf.tables.layout import LAYOUT_ROWS, default_names, find_header
+from flarerf.tables.packing import open_packed
+
+if TYPE_CHECKING:
+    from python_calamine import CalamineSheet
 
 MAX_BYTES = 8 * 2**30
 EXCEL_SUFFIXES = (".xlsx", ".xlsm", ".xls", ".ods")
 PARQUET_SUFFIXES = (".parquet", ".pq")
+_is_notes = re.compile(
+    r"read ?me|notes?|about|info|description|meta ?data|(data )?dictionary", re.I
+).fullmatch
 
 
 @dataclass(frozen=True)
@@ -26,34 +34,40 @@ class Sheet:
     read: Callable[[Sequence[str]], list[Cells]]  # It gives the columns, with null for the given words.
     place: Callable[[int], str]  # It says where a row is, such as "line 7", and may be slow.
     separator: str | None = None  # Only text files have one.
+    has_header: bool = True
 
 
 def open_sheet(path: Path, options: ReadOptions) -> Sheet:
-    if path.suffix.lower() in EXCEL_SUFFIXES:
-        return _open_excel(_unpacked(path), options)
-    if path.suffix.lower() in PARQUET_SUFFIXES:
-        return _open_parquet(_unpacked(path))
-    text = DelimitedText(_unpacked(path), options)
-    return Sheet(text.names, text.read, text.place, text.separator)
+    data, suffix = _unpacked(path)
+    if suffix in EXCEL_SUFFIXES:
+        return _open_excel(data, options)
+    if suffix in PARQUET_SUFFIXES:
+        return _open_parquet(data)
+    text = DelimitedText(data, options)
+    return Sheet(text.names, text.read, text.place, text.separator, text.has_header)
 
 
-def _unpacked(path: Path) -> bytes:
+def _unpacked(path: Path) -> tuple[bytes, str]:
     try:
-        with get_handle(path, "rb", compression="infer", is_text=False) as file:
-            blocks = list(islice(iter(lambda: file.handle.read(MAX_BYTES // 32), b""), 33))
+        with open_packed(path, "r") as (file, suffix):
+            blocks = list(islice(iter(lambda: file.read(MAX_BYTES // 32), b""), 33))
     except Exception as error:  # Each decompressor has exceptions of its own.
         if isinstance(error, MemoryError) or getattr(error, "filename", None):
             raise
         raise ReadError(f"the file does not unpack to one table ({error})") from None
     if len(blocks) > 32:
         raise ReadError(f"the file is larger than the limit of {MAX_BYTES // 2**30} GiB")
-    return b"".join(blocks)
+    return b"".join(blocks), suffix
 
 
 def _cell_text(value: object) -> str:
     # Excel has no integers. Python's text for any other float reads back as the same float.
     whole = isinstance(value, float) and value.is_integer() and abs(value) < 1e15
     return f"{value:.0f}" if whole else str(value).upper() if isinstance(value, bool) else str(value)
+
+
+def _likeness_to_a_table(page: "CalamineSheet") -> tuple[int, bool]:
+    return min(page.width, 2) * min(page.height, 2), not _is_notes(page.name)
 
 
 def _open_excel(data: bytes, options: ReadOptions) -> Sheet:
@@ -63,7 +77,7 @@ def _open_excel(data: bytes, options: ReadOptions) -> Sheet:
         with CalamineWorkbook.from_filelike(pa.BufferReader(data)) as book:
             shown = (page.name for page in book.sheets_metadata if page.visible == SheetVisibleEnum.Visible)
             pages = (book.get_sheet_by_name(name, load_merged_cells=False) for name in shown)
-            page = max(pages, key=lambda page: min(page.width, 2) * min(page.height, 2))
+            page = max(pages, key=_likeness_to_a_table)
             rows = [list(map(_cell_text, row)) for row in page.to_python()]
     except CalamineError:
         raise ReadError("the file is not a readable workbook; if it is text, name it .csv") from None
@@ -72,7 +86,12 @@ def _open_excel(data: bytes, options: ReadOptions) -> Sheet:
     skipped = [*used, len(rows)][start]
     columns = [pa.chunked_array([cells[skipped:]], pa.string()) for cells in zip(*rows, strict=True)]
     top = (page.start or (0, 0))[0] + skipped + 1
-    return Sheet(names, lambda nulls: [without(c, nulls) for c in columns], lambda row: f"row {top + row}")
+    return Sheet(
+        names or default_names(len(columns)),
+        lambda nulls: [without(cells, nulls) for cells in columns],
+        lambda row: f"row {top + row}",
+        has_header=bool(names),
+    )
 
 
 def _open_parquet(data: bytes) -> Sheet:

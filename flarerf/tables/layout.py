@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from itertools import pairwise
 from statistics import median_high, mode
 
 from flarerf._util.problems import ReadError
@@ -13,7 +14,7 @@ _VALUE = re.compile(r"(?P<number>[-+]?(\d+[.,]?\d*|\.\d+)([eE][-+]?\d+)?)|(?P<da
 
 
 def find_header(rows: list[Row], header: bool | None, comments: Sequence[Row] = ()) -> tuple[Row, int]:
-    """The column names, and the position of the first row of data among `rows`, of which none is blank."""
+    """The column names, if any, and the position of the first row of data. None of `rows` is blank."""
     if not rows:
         raise ReadError("the file is empty")
     top, width = _skip_titles(rows), len(rows[-1])
@@ -24,7 +25,13 @@ def find_header(rows: list[Row], header: bool | None, comments: Sequence[Row] = 
     # Without a header, a sparse first row must not pass for a title.
     while top and len(rows[top - 1]) == len(rows[top]) and "number" in map(_kind, rows[top - 1]):
         top -= 1
-    return commented[-1] if commented else [f"V{at + 1}" for at in range(len(rows[top]))], top
+    # A comment that gives each column's unit may follow the one that names them, but units repeat.
+    commented = [row for row in commented if len(set(row)) == width] or commented
+    return commented[-1] if commented else [], top
+
+
+def default_names(width: int) -> Row:
+    return [f"V{at + 1}" for at in range(width)]
 
 
 def _kind(cell: str) -> str | None:
@@ -54,13 +61,23 @@ def _is_data(top: Row, below: list[Row]) -> bool:
     alike = [own == kind for own, kind in zip(map(_kind, top), usual, strict=True) if own and kind != "word"]
     if not any(alike):
         return not alike and 2 * repeated > len(top)
-    numbers = [float(cell.replace(",", ".")) for cell in top if _kind(cell) == "number"]
-    # Numbers that name columns, such as years, wavelengths or pandas' 0, 1, 2, rise as data hardly would.
-    rising = len(numbers) > 1 and numbers == sorted(set(numbers)) and repeated < len(top)
-    years = rising and 1800 < numbers[0] < numbers[-1] < 2200
-    named = years or (rising and (len(numbers) >= 8 or numbers[:3] == [0, 1, 2] or not all(alike)))
-    if named or 3 * sum(alike) <= 2 * len(alike):
+    if (repeated < len(top) and _name_columns(top, below, not all(alike))) or 3 * sum(alike) <= 2 * len(
+        alike
+    ):
         return False
     if not all(alike):
         raise ReadError("the first row could hold names or values", "pass --header or --no-header")
     return True
+
+
+def _name_columns(top: Row, below: list[Row], beside_words: bool) -> bool:
+    """Numbers that name columns, such as years, wavelengths or pandas' 0, 1, 2, run in order, unlike data."""
+    numbers = [float(cell.replace(",", ".")) for cell in top if _kind(cell) == "number"]
+    rising = sorted(set(numbers))
+    if len(numbers) < 2 or numbers not in (rising, rising[::-1]):
+        return False
+    if numbers != rising:  # Measurements may well fall along a row, but not in even steps.
+        return len(numbers) >= 8 and len({round(a - b, 1) for a, b in pairwise(numbers)}) <= 2
+    over_fractions = "." not in "".join(top) and all("".join(row).count(".") > 1 for row in below[:3])
+    counting = numbers[:3] == [0, 1, 2] or (over_fractions and numbers[:3] in ([0, 1], [1, 2, 3]))
+    return counting or beside_words or len(numbers) >= 8 or 1800 < numbers[0] < numbers[-1] < 2200

@@ -9,7 +9,7 @@ from flarerf.errors import InputError
 
 def _key(name: str) -> str:
     # Spaces become dots in R, and underscores or nothing in programs. Between digits they tell names apart.
-    return re.sub(r"(?<!\d) | (?!\d)", "", re.sub(r"[\s_.]+", " ", name)).casefold()
+    return re.sub(r"(?<!\d) | (?!\d)", "", re.sub(r"[\s_.]+", " ", name.lstrip("#"))).casefold()
 
 
 class Header:

@@ -12,7 +12,8 @@ import pyarrow.compute as pc
 from flarerf._util.files import atomic_path
 from flarerf.errors import InputError
 from flarerf.tables.cells import FORMULA, MISSING, Cells, count, matches, try_cast
-from flarerf.tables.formats import EXCEL_SUFFIXES, PARQUET_SUFFIXES, get_handle
+from flarerf.tables.formats import EXCEL_SUFFIXES, PARQUET_SUFFIXES
+from flarerf.tables.packing import open_packed
 
 _EXCEL_ROWS, _EXCEL_COLUMNS, _EXCEL_CHARACTERS = 1_048_575, 16_384, 32_767
 _ROWS_AT_ONCE = 100_000
@@ -32,8 +33,8 @@ def write_table(table: pd.DataFrame, path: str | os.PathLike[str] | None = None)
         elif suffix in EXCEL_SUFFIXES:
             _write_excel(table, scratch)
         else:
-            with get_handle(scratch, "w", encoding="utf-8", compression="infer") as file:
-                file.handle.writelines(_delimited(table, "\t" if ".tsv" in scratch.name.lower() else ","))
+            with open_packed(scratch, "w") as (file, inner):
+                file.writelines(map(str.encode, _delimited(table, "\t" if inner == ".tsv" else ",")))
 
 
 def _cells(column: pd.Series) -> pa.Array:

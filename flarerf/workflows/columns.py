@@ -18,7 +18,7 @@ from flarerf.forest.response import Response, encode_response
 from flarerf.tables import looks_like_dates
 from flarerf.tables.cells import MISSING
 from flarerf.workflows import roles
-from flarerf.workflows.labels import as_factor
+from flarerf.workflows.labels import as_factor, with_one_spelling
 from flarerf.workflows.source import DAYS, Source, as_days, with_unit
 
 if TYPE_CHECKING:
@@ -66,15 +66,19 @@ class ColumnReader:
         names = [name for name in candidates if name not in self.left_out]
         kinds = {name: "verbatim" if name in self.typed else None for name in names}
         table = self.source.read(kinds, self.problems).reindex(np.flatnonzero(rows))
-        if refused := [name for name in names if name not in table]:
-            self.problems.last_resort = f"--exclude {quote(','.join(refused[:MOST_LISTED]))} also works"
         for name in table.columns:
             column = table[name]
-            with self.problems.collect():
+            try:
                 if column.dtype.kind == "O":
                     table[name] = column = self._from_text(column, name in asked)
-                if name not in asked and (reason := roles.reason_by_values(column)):
-                    self.left_out[name] = reason
+            except InputError as error:
+                self.problems.add(error)
+                del table[name]
+                continue
+            if name not in asked and (reason := roles.reason_by_values(column)):
+                self.left_out[name] = reason
+        if refused := [name for name in names if name not in table]:
+            self.problems.last_resort = f"--exclude {quote(','.join(refused[:MOST_LISTED]))} also works"
         table = table.drop(columns=list(self.left_out), errors="ignore")
         if len(self.left_out) == len(candidates):
             reasons = some([f"{name!r} ({reason})" for name, reason in self.left_out.items()])
@@ -100,7 +104,7 @@ class ColumnReader:
             raise InputError(f"column {name!r} holds dates or times, but labels or numbers are needed")
         most_classes = max(MAX_LEVELS, len(column) / 2)
         if task is None and roles.is_whole(column.to_numpy()):
-            if column.nunique() <= most_classes:
+            if not roles.are_amounts(column):
                 raise InputError(
                     f"column {name!r} holds whole numbers, so say --task classification or --task regression"
                 )
@@ -168,12 +172,14 @@ class ColumnReader:
         if unit := roles.unit_of(column):
             self.units[name] = unit
             return self.source.series(name, "numbers", unit)[column.index]
-        return (
-            self.source.series(name, "dates")[column.index] if asked and looks_like_dates(column) else column
-        )
+        if asked and looks_like_dates(column):
+            return self.source.series(name, "dates")[column.index]
+        return column
 
     def _factor(self, column: pd.Series) -> pd.Categorical:
         name = str(column.name)
+        if name not in self.typed:
+            column = with_one_spelling(column)
         ordered = name in self.orders or getattr(column.dtype, "ordered", False)
         if not ordered and (levels := column.nunique()) > MAX_LEVELS:
             raise InputError(

@@ -99,11 +99,14 @@ def read_dataset(
             y = reader.response(needed[target] if letters is None else letters, task)
 
     x = as_predictors(table, allow_missing=True)
+    schema = replace(
+        x.schema, missing_codes=(*source.missing,), training_file=source.as_training_file(target)
+    )
     return Dataset(
         source=source,
         solar=reader.solar,
         target=target,
-        x=replace(x, schema=replace(x.schema, missing_codes=tuple(source.missing))),
+        x=replace(x, schema=schema),
         y=y,
         weights=needed[weights].to_numpy(np.float64) if weights else None,
         strata=reader.response(needed[strata], "classification", as_typed=True) if strata else None,

@@ -11,25 +11,55 @@ from typing import Any
 import pandas as pd
 from pandas.api.types import infer_dtype
 
+from flarerf._util.checks import MAX_COLUMNS
 from flarerf._util.problems import Problems
 from flarerf.errors import InputError
-from flarerf.forest.columns import codes_of_unsaved_levels, holds_words
+from flarerf.forest.columns import holds_words, unsaved_levels_in
 from flarerf.forest.predictors import Schema
+from flarerf.forest.training_file import TrainingFile
 from flarerf.tables.cells import MISSING
+from flarerf.tables.layout import default_names
 from flarerf.workflows.labels import as_factor, match_levels
 from flarerf.workflows.source import Source, SourceOptions, as_days
 
 
 def open_for_model(path: Path, reading: SourceOptions, schema: Schema) -> Source:
-    """A few rows may not show whether the first is a header, but the model's names do."""
-    if reading.header is not None or not schema.named or path.is_fifo():
-        return Source(path, reading)
-    names = list(map(str, schema.inputs))
-    with suppress(InputError):
+    """The file, read as the model's training file was wherever it does not show otherwise."""
+    known, names = schema.training_file or TrainingFile(), list(map(str, schema.inputs))
+    missing = [*reading.missing, *schema.missing_codes]
+    reading = replace(reading, missing=missing, code_page=known.encoding, training_file=known)
+    if not schema.named or path.is_fifo():
         source = Source(path, reading)
-        if any(source.origin(name)[0] for name in names):
-            return source
-    return Source(path, replace(reading, header=not all(re.match(r"V\d+\b", name) for name in names)))
+    else:
+        source = _source_with_names(path, reading, names, known)
+    if known.unnamed_columns and not source.sheet.has_header:
+        source.rename(_training_names(len(source.header.names), known, names))
+    return source
+
+
+def _source_with_names(path: Path, reading: SourceOptions, names: list[str], known: TrainingFile) -> Source:
+    """A few rows may not show their separator, or whether the first is a header, but the model's names do."""
+    header = not all(re.match(r"V\d+\b", name) for name in names)
+    told = replace(reading, header=header if reading.header is None else reading.header)
+    for options in (reading, replace(told, separator=reading.separator or known.separator), told):
+        with suppress(InputError):
+            source = Source(path, options)
+            if len(source.header.names) >= len(names) and any(source.origin(name)[0] for name in names):
+                return source
+    return Source(path, told)
+
+
+def _training_names(width: int, known: TrainingFile, predictors: list[str]) -> list[str]:
+    """Columns without names go by position, which moves if the new rows lack the target."""
+    every = default_names(min(known.unnamed_columns, MAX_COLUMNS))
+    used = {name.split()[0] for name in predictors}
+    for names in (every, [n for n in every if n != known.target], [n for n in every if n in used]):
+        if len(names) == width:
+            return names
+    raise InputError(
+        f"the columns have no names, and the training file had {len(every):,} of them, not {width:,}; "
+        "give the same columns, with or without the target"
+    )
 
 
 def read_inputs(
@@ -86,7 +116,7 @@ def _read_input(source: Source, name: str, holds: str, schema: Schema, position:
         typed = source.series(name, "verbatim").astype(object)
         column = typed.fillna("").mask(typed == "NA")  # R's read.csv reads text so.
         try:
-            codes_of_unsaved_levels(column, *unsaved, "")
+            unsaved_levels_in(column, *unsaved, "")
         except InputError:
             raise InputError(
                 f"R did not save the levels of the text column {name!r}: the trees tell {unsaved[0]} "

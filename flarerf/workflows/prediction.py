@@ -1,7 +1,6 @@
 """A saved forest's answers for the rows of a table file."""
 
 from collections.abc import Hashable, Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -38,27 +37,28 @@ def predict_table(
     if proba and forest.classes is None:
         raise InputError("--proba is for classification, but this is a regression forest")
     schema, orders = forest.schema.variables or forest.schema, level_orders(ordered)
-    reading = replace(reading, missing=[*reading.missing, *schema.missing_codes])
     with Problems(path, advise=True) as problems:
         source = open_for_model(path, reading, schema)
         table, columns = read_inputs(source, schema, orders, problems)
         unseen = _unseen_levels(table, schema)
         table = table.mask(unseen.reindex(columns=table.columns, fill_value=False)) if unseen.size else table
         missing = table.isna()
-        if forest.fills is None and not drop_missing:
-            _refuse_missing(source, missing, unseen, columns, problems)
+        incomplete, fills = missing.any(axis="columns"), forest.fills is not None and not drop_missing
+        if forest.fills is None and not drop_missing and len(table) and incomplete.all():
+            causes = _first_missing(source, missing, unseen, columns)
+            problems.add(f"this model cannot fill missing values, and no row is complete: {causes}")
         kept = source.header.names if keep is None else source.own_names(keep)
         copied = source.read(dict.fromkeys(kept, "verbatim"), problems)
 
-    incomplete = missing.any(axis="columns")
-    new = table[~incomplete] if drop_missing else table
+    new = table if fills else table[~incomplete]
     predicted = forest.predict(new, ties="random" if r_ties else "first", threads=threads)
     answers = pd.DataFrame({"predicted": predicted}, new.index)
     if proba:
         answers = answers.join(forest.predict_proba(new, threads=threads).rename(columns=proba_name))
     notes, rows = [], f"{incomplete.sum():,} of {counted(len(table), 'row')}"
-    if incomplete.any() and drop_missing:
-        notes.append(f"no answer for {rows}, which have missing values or unseen levels")
+    if incomplete.any() and not fills:
+        causes = _first_missing(source, missing, unseen, columns)
+        notes.append(f"no answer for {rows}, which have missing values or unseen levels: {causes}")
     elif incomplete.any():
         answers["filled"] = _flagged_names(missing[incomplete])
         notes.append(
@@ -83,19 +83,19 @@ def _unseen_levels(table: pd.DataFrame, schema: Schema) -> pd.DataFrame:
     return pd.DataFrame({name: table[name].notna() & ~table[name].isin(levels[name]) for name in known})
 
 
-def _refuse_missing(
-    source: Source,
-    missing: pd.DataFrame,
-    unseen: pd.DataFrame,
-    columns: dict[Hashable, str],
-    problems: Problems,
-) -> None:
-    advice = "this model stores no fills, so pass --drop-missing to leave such rows unanswered"
-    for name in missing.columns[missing.any()]:
-        if name in unseen and unseen[name].any():
-            problems.add(f"{source.cell(columns[name], unseen[name])} is an unseen level; {advice}")
-        else:
-            problems.add(f"{source.place(int(missing[name].argmax()), columns[name])} has no value; {advice}")
+def _first_missing(
+    source: Source, missing: pd.DataFrame, unseen: pd.DataFrame, columns: dict[Hashable, str]
+) -> str:
+    """The first cell of each column that keeps a row from being answered."""
+    return some(
+        [
+            f"{source.cell(columns[name], unseen[name])} is an unseen level"
+            if name in unseen and unseen[name].any()
+            else f"{source.place(int(missing[name].argmax()), columns[name])} has no value"
+            for name in missing.columns[missing.any()]
+        ],
+        5,
+    )
 
 
 def _flagged_names(flags: pd.DataFrame) -> pd.Series:

@@ -30,6 +30,7 @@ _PACKED_DAY = r"(19|20)\d\d(0[1-9]|1[0-2])(0[1-9]|[12]\d|3[01])(\d{4}|\d{6})?"
 _SAMPLE_ROWS = 1000
 _FEWEST_ROWS_TO_JUDGE = 8
 _LONGEST_SCALE = 30
+_FEWEST_ROWS_PER_CLASS = 10
 
 
 def _words(name: str) -> str:
@@ -81,13 +82,24 @@ def is_whole(values: NDArray[Any]) -> bool:
     return values.dtype.kind in "iu" or bool(values.dtype.kind == "f" and (values == np.floor(values)).all())
 
 
+def are_amounts(whole: pd.Series) -> bool:
+    """Whether whole numbers take too many values to be classes, whose codes would be consecutive."""
+    values = whole.nunique()
+    fewest_rows = 2 if whole.max() - whole.min() < values else _FEWEST_ROWS_PER_CLASS
+    return values > MAX_LEVELS and len(whole) < fewest_rows * values
+
+
 def unit_of(column: pd.Series) -> str | None:
     """The one unit of a text column whose cells are like "12%", "$4.50" or "3 kg"."""
     if column.dtype.kind != "O" or isinstance(column.dtype, pd.CategoricalDtype):
         return None
-    if _share_matching(sample := _sample(column), _WITH_UNIT) <= 0.5:
+    if (share := _share_matching(sample := _sample(column), _WITH_UNIT)) <= 0.5:
         return None
-    units = sample[sample.str.fullmatch(_WITH_UNIT)].str.strip("-+0123456789., ").unique()
+    # A short scale may end in a word, as in "1 BHK", "2 BHK", "Studio".
+    if share < 1 and not _outnumbers_a_scale(column.dropna()):
+        return None
+    measured = sample[sample.str.fullmatch(rf"{_WITH_UNIT}|[-+]?\d[\d.,]* [^\d ]+")]
+    units = measured.str.strip("-+0123456789., ").unique()
     return units[0] if len(units) == 1 else None
 
 

@@ -1,5 +1,6 @@
 """The table file that a command reads: its columns by the names that users type, and its cells' places."""
 
+import codecs
 import re
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
@@ -16,8 +17,11 @@ import pyarrow.compute as pc
 from flarerf._util.problems import Problems
 from flarerf._util.text import counted, some
 from flarerf.errors import InputError
+from flarerf.forest.training_file import TrainingFile
 from flarerf.r.names import make_names
 from flarerf.tables.cells import ReadOptions, matches
+from flarerf.tables.layout import default_names
+from flarerf.tables.names import Header
 from flarerf.tables.reader import TableFile
 
 # A predictor's name carries one of these endings, so that a model tells `predict` how to read the column.
@@ -44,16 +48,39 @@ def _spellings(code: str) -> str:
 @dataclass(frozen=True)
 class SourceOptions(ReadOptions):
     missing: Sequence[str] = ()  # These stand for a missing value in any column, besides the usual words.
+    training_file: TrainingFile | None = None  # For new rows, the file that the model was fitted to.
 
 
 class Source(TableFile):
     def __init__(self, path: Path, options: SourceOptions) -> None:
         super().__init__(path, options)
-        self.missing = options.missing
+        self.missing, self._training_file = options.missing, options.training_file
         pattern = rf"\s*({'|'.join(map(_spellings, self.missing))})\s*"
         for at, cells in enumerate(self._columns if self.missing else ()):
             with suppress(pa.ArrowException):  # Parquet has types that cannot be text.
                 self._columns[at] = pc.if_else(matches(cells.cast(pa.string()), pattern), None, cells)
+
+    def rename(self, names: list[str]) -> None:
+        self._positions = dict(zip(names, self._positions.values(), strict=True))
+        self.header = Header(names)
+
+    def as_training_file(self, target: str) -> TrainingFile:
+        names, separator = self.header.names, self.sheet.separator
+        unnamed = len(names) if names == default_names(len(names)) else 0
+        decimal, encoding = self.options.decimal, self.options.encoding
+        # Between commas, a cell such as "1,2" is more likely a list than a number.
+        if separator and not decimal and (self._proven_marks == ["."] or self._usual_mark(",") == ","):
+            (decimal,) = self._proven_marks
+        if encoding and codecs.lookup(encoding).name.startswith("utf"):
+            encoding = None
+        return TrainingFile(separator, separator and decimal, encoding, unnamed, target)
+
+    def _usual_mark(self, sign: str) -> str | None:
+        """With the training file's separator goes its decimal mark, unless the cells prove only the other."""
+        known, usual = self._training_file, super()._usual_mark(sign)
+        if not known or known.separator != self.sheet.separator or known.decimal in (None, usual):
+            return usual
+        return known.decimal if known.decimal in (self._proven_marks or [known.decimal]) else None
 
     def series(self, name: str, kind: str | None = None, unit: str = "") -> pd.Series:
         return self.convert(name, kind, unit).to_pandas().rename(name)

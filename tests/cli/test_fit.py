@@ -172,7 +172,7 @@ def test_a_built_table_does_not_give_its_answer_away(flarerf, plants):
         ("width", "Inf", "line 6, column 'width': 'Inf' is infinite"),
         ("kind", "Tree", "both 'Tree' and 'tree'"),
         ("kind", "tree.", "both 'tree' and 'tree.'"),
-        ("soil", "CLAY", "both 'CLAY' and 'clay'"),
+        ("kind", "tRee", "both 'tRee' and 'tree'"),
     ],
 )
 def test_a_bad_cell_is_named(flarerf, plants, column, cell, message):

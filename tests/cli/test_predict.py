@@ -52,7 +52,9 @@ def test_kept_columns_are_copied_as_typed(flarerf, forest):
 
 def test_a_row_with_a_missing_value_keeps_its_place(flarerf, forest):
     Path("new.csv").write_text("height,width,soil\n0.9,0.5,clay\nNA,0.5,clay\n0.9,0.5,\n0.1,0.5,sand\n")
-    assert "line 3, column 'height' has no value" in flarerf.refuses(PREDICT)
+    assert answers(flarerf.succeeds(PREDICT)) == ["tree", "NA", "NA", "shrub"]
+    assert "no answer for 2 of 4 rows" in flarerf.stderr
+    assert "line 3, column 'height' has no value" in flarerf.stderr
     assert answers(flarerf.succeeds(f"{PREDICT} --drop-missing")) == ["tree", "NA", "NA", "shrub"]
     printed = json.loads(flarerf.succeeds(f"{PREDICT} --drop-missing --json --proba"))
     assert printed[1] == {"predicted": None, "proba_shrub": None, "proba_tree": None}
@@ -137,11 +139,7 @@ def test_labels_do_not_become_formulas(flarerf, plants):
     ("text", "flags", "message"),
     [
         ("height,soil\n0.5,clay\n", "", "no column named 'width'"),
-        (
-            "height,width,soil\n0.5,0.5,clay\n0.5,0.5,peat\n",
-            "",
-            "line 3, column 'soil': 'peat' is an unseen level",
-        ),
+        ("height,width,soil\n0.5,0.5,peat\n", "", "line 2, column 'soil': 'peat' is an unseen level"),
         ("height,width,soil\n0.5,wide,clay\n", "", "line 2, column 'width': 'wide' is not a number"),
         ("height,width,soil\n0.5,2011-02-15,clay\n", "", "line 2, column 'width'"),
         ("height,width,soil,predicted\n0.5,0.5,clay,x\n", "--keep-all", "'predicted' cannot be kept"),

@@ -139,7 +139,8 @@ def test_one_row_of_words_is_data_if_the_model_was_fitted_without_a_header(flare
 
 def test_all_problems_come_at_once_with_advice_that_works(flarerf, plants):
     plants = plants.astype(object).assign(kind=[0, 1] * 30)
-    plants.loc[4, ["height", "width", "soil"]] = ["not known", "inf", "CLAY"]
+    plants["soil"] = ["A", "a", "b"] * 20
+    plants.loc[4, ["height", "width"]] = ["not known", "inf"]
     plants.to_csv("plants.csv", index=False)
     message = flarerf.refuses(FIT)
     assert "has 4 problems" in message
@@ -199,3 +200,75 @@ def test_public_files_as_their_owners_saved_them(flarerf, outside_data, name, fl
     answers = json.loads(flarerf.succeeds("predict model.frf --json", path))
     assert len(answers) == about["rows"] + about["rows_dropped"]
     assert all(answer["predicted"] is not None for answer in answers)
+
+
+def test_predict_remembers_the_decimal_mark_and_the_encoding(flarerf):
+    rows = [
+        f"{size}.000;0,5;{town};{'big' if size > 5 else 'small'}" for size in range(1, 10) for town in "ЖЯ"
+    ]
+    Path("plants.csv").write_text("\n".join(["mass;share;town;kind", *rows * 3]), "cp1251")
+    flarerf.succeeds(f"{FIT} --decimal comma --encoding cp1251 --mtry 3")
+    for encoding in ("cp1251", "utf-8"):
+        Path("new.csv").write_text("mass;share;town\n9.000;1;Ж\n1.000;1;Я\n", encoding)
+        assert flarerf.succeeds(PREDICT).split() == ["predicted", "big", "small"]
+    assert predictions(flarerf, "mass,share,town\n9000,0.5,Ж\n9.000,1,Ж\n")["predicted"].tolist() == [
+        "big",
+        "small",
+    ]
+    Path("new.csv").write_text("mass;share;town\n9.000;0.5;Ж\n")
+    assert "--decimal" in flarerf.refuses(PREDICT)
+
+
+def test_predict_remembers_a_decimal_mark_that_the_training_cells_proved(flarerf, plants):
+    plants.to_csv("plants.csv", index=False, sep=";", decimal=",")
+    flarerf.succeeds(FIT)
+    new = predictions(flarerf, "height;width;soil\n1,000;1;sand\n")
+    assert new["predicted"].tolist() == ["tree"]
+
+
+def test_columns_without_names_keep_their_places_when_the_target_is_absent(flarerf, plants):
+    table = plants[["kind", "height", "width", "soil"]].assign(code=range(60))
+    table.to_csv("plants.csv", index=False, header=False)
+    flarerf.succeeds(FIT.replace("kind", "V1"))
+    expected = predictions(flarerf, table.to_csv(index=False, header=False))
+    for absent in (["kind"], ["kind", "code"]):
+        assert predictions(flarerf, table.drop(columns=absent).to_csv(index=False, header=False)).equals(
+            expected
+        )
+    table.to_csv("new.csv", header=False)
+    assert "had 5 of them, not 6" in flarerf.refuses(PREDICT)
+    named = table.set_axis(["V1", "V2", "V3", "V4", "V5"], axis="columns").drop(columns="V5")
+    assert predictions(flarerf, named.to_csv(index=False)).equals(expected)
+
+
+def test_a_predictors_words_are_one_level_in_any_letter_case(flarerf, plants):
+    clean = json.loads(flarerf.succeeds(f"{FIT} --json"))
+    plants.loc[:5, "soil"] = plants["soil"][:6].str.upper()
+    plants.to_csv("plants.csv", index=False)
+    assert json.loads(flarerf.succeeds(f"{FIT} --json")) == clean
+    assert "'CLAY' as 'clay'" in flarerf.stderr
+
+
+def test_labels_may_differ_in_case_where_that_is_no_slip(flarerf, plants):
+    plants.assign(kind=["hid", "hId", "had"] * 20).to_csv("plants.csv", index=False)
+    assert json.loads(flarerf.succeeds(f"{FIT} --json"))["classes"] == ["hId", "had", "hid"]
+
+
+def test_one_number_spelled_in_two_ways_is_not_two_classes(flarerf, plants):
+    plants.assign(kind=["1", "0", "1.0"] * 20).to_csv("plants.csv", index=False)
+    assert "both '1' and '1.0'" in flarerf.refuses(f"{FIT} --task classification")
+
+
+def test_prices_need_no_task_but_many_class_codes_do(flarerf, plants):
+    table = pd.concat([plants] * 3).assign(kind=np.arange(180) % 60)
+    table.to_csv("plants.csv", index=False)
+    assert "--task" in flarerf.refuses(FIT)
+    table.assign(kind=table["kind"] * 500).to_csv("plants.csv", index=False)
+    assert json.loads(flarerf.succeeds(f"{FIT} --json"))["task"] == "regression"
+
+
+def test_columns_that_only_partly_share_a_unit_stop_nothing(flarerf, plants):
+    mileage = [f"{at}.5 {'kmpl' if at % 10 else 'km/kg'}" for at in range(60)]
+    plants.assign(mileage=mileage, flat=["1 BHK", "2 BHK", "Studio"] * 20).to_csv("plants.csv", index=False)
+    about = json.loads(flarerf.succeeds(f"{FIT} --json"))
+    assert (list(about["left_out"]), list(about["factors"])) == (["mileage"], ["soil", "flat"])

@@ -15,6 +15,7 @@ import flarerf as fr
 from flarerf.forest.columns import codes_of_unsaved_levels
 from flarerf.forest.io.opening import open_model
 
+pytestmark = pytest.mark.filterwarnings("ignore:R did not save the levels")
 FOLDER = Path(__file__).parents[1] / "recorded" / "r_models"
 ROWS = pd.read_csv(FOLDER / "rows.csv")
 PREDICTIONS = pyarrow.csv.read_csv(FOLDER / "predictions.csv").to_pandas()  # pyarrow reads numbers exactly
@@ -74,7 +75,8 @@ def test_rows_that_lack_an_unsaved_level_are_not_coded_wrongly(name):
 
 def test_a_new_level_that_moves_the_codes_is_refused_but_a_rare_last_one_is_not():
     column = pd.Series(["north", "south"] * 99 + ["west"], name="site")
-    assert codes_of_unsaved_levels(column, 2, True, "x").tolist() == [1, 2] * 99 + [3]
+    with pytest.warns(UserWarning, match="just these: 'north', 'south', 'west'"):
+        assert codes_of_unsaved_levels(column, 2, True, "x").tolist() == [1, 2] * 99 + [3]
     with pytest.raises(fr.InputError, match="tell 2 levels apart, but x has 3"):
         codes_of_unsaved_levels(column.replace("west", "east"), 2, True, "x")
 

@@ -141,6 +141,46 @@ def test_without_a_header_every_row_is_data(saved, text):
     assert (list(table), len(table)) == (["V1", "V2", "V3"], text.count("\n"))
 
 
+@pytest.mark.parametrize(
+    "other", ["__MACOSX/data/._t.csv", "data/", "data/README.txt", "t.names", ".DS_Store"]
+)
+def test_an_archive_may_hold_more_than_its_table(tmp_path, other):
+    with zipfile.ZipFile(tmp_path / "t.zip", "w") as archive:
+        archive.writestr(other, "")
+        archive.writestr("data/t.csv", CLEAN)
+    assert read_table(tmp_path / "t.zip").to_dict("list") == EXPECTED
+
+
+def test_a_zipped_workbook_is_read_past_its_sheet_of_notes(tmp_path):
+    with xlsxwriter.Workbook(tmp_path / "t.xlsx") as book:
+        for name, rows in {"ReadMe": [["name", "unit"], ["a", "cm"]], "Data": [["a", "b"], [1, 2]]}.items():
+            sheet = book.add_worksheet(name)
+            for at, row in enumerate(rows):
+                sheet.write_row(at, 0, row)
+    with zipfile.ZipFile(tmp_path / "t.zip", "w") as archive:
+        archive.write(tmp_path / "t.xlsx", "t.xlsx")
+    assert read_table(tmp_path / "t.zip").to_dict("list") == {"a": [1], "b": [2]}
+
+
+@pytest.mark.parametrize(
+    ("text", "names"),
+    [
+        ("0,1,y\n0.5,0.2,a\n0.1,0.7,b\n", ["0", "1", "y"]),
+        (",0,1\n0,0.5,0.2\n1,0.1,0.7\n", ["0", "1"]),
+        ("16,14,12,10,8,6,4,2\n" + "0.5,0.1,0.2,0.3,0.1,0.2,0.3,0.4\n" * 2, [*map(str, range(16, 0, -2))]),
+        ("#YY WSPD GST\n#yr  m/s m/s\n2020 1.5 2.5\n2020 3.5 4.5\n", ["YY", "WSPD", "GST"]),
+        (":Product: DSD.txt\n# Prepared by NOAA, SWPC\n#\n2019  1  70\n2019  2  71\n", ["V1", "V2", "V3"]),
+    ],
+)
+def test_names_are_told_from_rows_and_from_notes(saved, text, names):
+    table = read_table(saved(text))
+    assert (list(table), len(table)) == (names, 2)
+
+
+def test_a_name_that_begins_like_a_comment_is_found(saved):
+    assert read_table(saved("# of rooms,price\n1,3\n2,4\n"), columns=["# of rooms"]).size == 2
+
+
 @pytest.mark.parametrize("columns", [None, ["mass"]])
 def test_no_columns_numbers_depend_on_anothers_text(saved, columns):
     path = saved('mass,tags\n1.234,"1,2"\n2.500,"2,3"\n')
