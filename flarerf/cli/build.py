@@ -40,11 +40,11 @@ def _option(panel: str, text: str, *names: str, **settings: Any) -> Any:
 
 
 JsocUrl = Annotated[str | None, _option("JSOC", "The folder of a server's jsoc_info.")]
-Timeout = Annotated[float, _option("JSOC", "Seconds to wait for a reply.")]
+Timeout = Annotated[float, _option("Network", "Seconds to wait for a reply.")]
 Window = Annotated[
     int | None, typer.Option(metavar="HOURS", help="How long a label looks ahead: 12 to 72. By default 24.")
 ]
-Retries = Annotated[int, _option("JSOC", "Further tries after a failure.")]
+Retries = Annotated[int, _option("Network", "Further tries after a failure.")]
 
 
 def build(

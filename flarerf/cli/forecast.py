@@ -145,6 +145,8 @@ def verify(
     ] = None,
     as_json: AsJson = False,
     swpc_url: SwpcUrl = None,
+    timeout: Timeout = 60,
+    retries: Retries = 2,
 ) -> None:
     """Score archived forecasts against the flares that followed."""
     from flarerf._util.json import json_text
@@ -154,7 +156,8 @@ def verify(
     from flarerf.solar.forecast.verification import verify_archive
 
     check_outputs([out / name for name in _VERIFY_FILES] if out else [], [archive, *(catalogue or [])])
-    results = verify_archive(archive, catalogue or Swpc(url=swpc_url, report=warnings.warn))
+    swpc = Swpc(url=swpc_url, timeout=timeout, retries=retries, report=warnings.warn)
+    results = verify_archive(archive, catalogue or swpc)
     if out:
         with output_folder(out, last=_VERIFY_FILES) as staging:
             write_text(staging / "verification.json", json_text({"verified": results}))

@@ -16,6 +16,7 @@ _NAMES = {
     "region": (
         "noaa ?ars",
         f"((noaa )?(active )?region|(noaa ?)?ars?)({_NUMBER})?",
+        "noaa",
         f"(ar )?noaa({_NUMBER})?",
     ),
     "patch": ("harpnum", f"(s?harp|patch)({_NUMBER})?"),

@@ -5,11 +5,12 @@ import os
 import time
 from collections.abc import Callable
 from datetime import timedelta
+from functools import partial
 from pathlib import Path
 
 from flarerf._util.files import atomic_path
 from flarerf.errors import FlarerfError
-from flarerf.solar.remote import is_offline, request_options
+from flarerf.solar.remote import is_offline, request_options, with_retries
 
 TIMEOUT_SECONDS = 20
 
@@ -24,6 +25,11 @@ class NotPublishedError(UnavailableError):
 
 class ChecksumError(FlarerfError):
     """A file differs from the published one."""
+
+
+def is_transient(error: Exception) -> bool:
+    """Whether another try at a download may succeed."""
+    return type(error) is UnavailableError
 
 
 def supplied_folder() -> Path | None:
@@ -45,6 +51,8 @@ def fetch(
     sha256: str | None = None,
     check: Callable[[Path], object] | None = None,
     max_age: timedelta = timedelta.max,
+    timeout: float = TIMEOUT_SECONDS,
+    retries: int = 0,
 ) -> Path:
     """Return the path of the file `name`, which may have folders, as in "goes-xrs-report/x.txt".
 
@@ -66,7 +74,7 @@ def fetch(
     if is_offline():
         raise UnavailableError(f"{name} is not in FLARERF_DATA or the cache, and FLARERF_OFFLINE is set")
     with atomic_path(cached) as fresh:  # The old copy stays until the new one has passed the check.
-        download(url, fresh, sha256=sha256)
+        with_retries(partial(download, url, fresh, sha256=sha256, timeout=timeout), is_transient, retries)
         if check:
             check(fresh)
     return cached

@@ -1,5 +1,7 @@
 """NOAA region numbers and longitudes, as catalogues and users write them."""
 
+import re
+
 import pandas as pd
 
 THOUSANDS = "(1\\d)[,. '\u00a0\u202f](\\d{3})"  # as a spreadsheet may show region 11158
@@ -14,6 +16,13 @@ def full_region(numbers: pd.Series) -> pd.Series:
 def signed_longitude(degrees: pd.Series) -> pd.Series:
     """Degrees west from -180 to 180, where some files write 6° east as 354. Fill values become NaN."""
     return degrees.mask(degrees > 180, degrees - 360).where(degrees.between(-180, 360))
+
+
+def place_of(position: object) -> tuple[int, int] | tuple[None, None]:
+    """The degrees north and west of a position such as "S12W47", if it is one."""
+    if not (parts := re.fullmatch(r"([NS])(\d\d)([EW])(\d\d)", str(position))):
+        return None, None
+    return int(parts[2]) * (-1 if parts[1] == "S" else 1), int(parts[4]) * (-1 if parts[3] == "E" else 1)
 
 
 def by_region(records: pd.DataFrame) -> pd.DataFrame:

@@ -52,7 +52,12 @@ def request_options(url: str, timeout: float) -> dict[str, Any]:
     return {"timeout": timeout, **(direct if is_loopback(url) else {})}
 
 
-def with_retries(action: Callable[[], T], *, is_transient: Callable[[Exception], bool], retries: int) -> T:
+def check_limits(timeout: float, retries: int) -> None:
+    if not 0 < timeout <= 86_400 or retries < 0:
+        raise InputError("the time-out must be above 0 and at most a day, and retries at least 0")
+
+
+def with_retries(action: Callable[[], T], is_transient: Callable[[Exception], bool], retries: int) -> T:
     """Call `action`, and again after each transient failure, with a pause that doubles up to a minute."""
     for attempt in range(retries):
         try:

@@ -12,7 +12,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import flarerf as fr
-from flarerf.solar.forecast import forecast, forecast_disc, load_model, read_records
+from flarerf.solar.forecast import forecast, forecast_disc, load_flares, load_model, read_records, with_flares
 from flarerf.solar.forecast.disc_map import Marker, place_labels
 from flarerf.solar.forecast.drivers import EARLIER_FLARES, drivers_of
 from flarerf.solar.forecast.features import FEATURES, KEYWORDS
@@ -164,7 +164,7 @@ def test_the_whole_disc_counts_each_patch_once_and_none_from_within_its_window()
         [LARGE | {"HARPNUM": at, "T_REC": pd.Timestamp(f"2026-01-01 {clock}")} for at, clock in rows]
     )
     disc = forecast_disc(records, empty=[pd.Timestamp("2026-01-02 00:12")])
-    assert disc["window_start"].dt.strftime("%d %R").tolist() == ["01 00:12", "02 00:12"]
+    assert disc["window_start"].dt.strftime("%d %R").tolist() == ["01 01:00", "02 00:12"]
     assert disc["patches"].tolist() == [3, 0]
     assert disc["chance_C"][0] > 0.9 > 0.3 > disc["chance_C"][1] > 0.01
 
@@ -246,3 +246,41 @@ def test_a_model_is_checked_before_it_is_used(tmp_path):
         load_model(path)
     with pytest.raises(fr.InputError, match="another kind of flarerf model"):
         fr.load(path)
+
+
+def two_days(*dates, **columns):
+    pd.DataFrame([LARGE, LARGE]).assign(T_REC=dates, **columns).to_csv("in.csv", index=False)
+
+
+def test_longitudes_that_count_east_as_positive_are_refused(flarerf):
+    two_days("2026-01-02", "2026-01-01", region=14001, longitude=[350, 337])
+    assert read_records("in.csv")["LON_FWT"].tolist() == [-10, -23]
+    two_days("2026-01-02", "2026-01-01", region=14001, longitude=[10, 23])
+    assert "counts east as positive" in flarerf.refuses("forecast in.csv")
+
+
+@pytest.mark.parametrize(
+    ("last", "regions"), [("2026-01-03", [14001, 14001]), ("2026-08-01", [14001, 14200])]
+)
+def test_a_hole_in_a_table_is_not_a_sun_without_regions(flarerf, last, regions):
+    two_days("2026-01-01", last, region=regions)
+    assert f"no record between 2026-01-01 and {last}" in flarerf.refuses("forecast in.csv --date 2026-01-02")
+
+
+def test_jsocs_count_of_regions_does_not_hide_their_numbers(flarerf):
+    two_days("2026-01-01", "2026-01-02", NOAA_NUM=1, NOAA=14001)
+    assert read_records("in.csv")["NOAA_ARS"].tolist() == ["14001", "14001"]
+
+
+def test_a_table_of_flares_covers_its_last_day_up_to_its_last_flare(flarerf):
+    two_days("2026-01-09 06:00", "2026-01-09 13:00", region=14001)
+    Path("flares.csv").write_text("start,class,region\n2026-01-01 05:00,C1,4001\n2026-01-09 12:00,C1,4001\n")
+    records = read_records("in.csv")
+    assert with_flares(records, load_flares(records, ["flares.csv"]))["past_count_7d"].tolist() == [0, pd.NA]
+
+
+def test_a_frame_that_was_not_read_by_read_records_gets_no_wrong_answer():
+    assert forecast(pd.DataFrame([LARGE | {"QUALITY": -(2**31)}]), MODEL)["quality"][0] == "poor"
+    for change in ({"T_REC": "2026.01.01_00:12:00_TAI"}, {"QUALITY": "0x00000400"}):
+        with pytest.raises(fr.InputError, match="read_records"):
+            forecast(pd.DataFrame([LARGE | change]), MODEL)

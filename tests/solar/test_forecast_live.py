@@ -7,7 +7,7 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from flarerf.solar import remote
+from flarerf.solar import downloads, remote
 from flarerf.solar.forecast import forecast
 from flarerf.solar.samples.daily import HISTORY_COLUMNS
 from tests.solar.catalogue_files import swpc_day, swpc_event, swpc_line
@@ -90,7 +90,7 @@ def test_a_failed_list_is_named_and_the_forecast_goes_on(live, server, path, fau
     server.add(1, "2026-02-19 11:00", "14001", nrt=True, **LARGE)
     server.files[path] = fault
     result = live()
-    if path == REGIONS and fault in (b"[]", b'[{"type": 1}]'):  # These are lists without a region.
+    if path == REGIONS and fault == b"[]":  # This is a list without a region.
         assert result["notes"] == []
     else:
         assert path in result["notes"][0]
@@ -187,3 +187,56 @@ def test_each_run_adds_to_the_archive_and_verify_waits_for_the_window(flarerf, l
     for result in json.loads(flarerf.succeeds("verify archive --json"))["verified"]:
         assert (result["scored"], result["hindcasts"], result["skills"][0]["events"]) == (1, 1, 1)
         assert result["left_out"] == {"whose window the flare lists do not cover": 1}
+
+
+def test_todays_list_does_not_stand_in_for_an_earlier_day(live, server):
+    server.add(1, "2026-02-16 00:12", "14001", nrt=True, **LARGE)  # Its window ends after the archive does.
+    assert live("--date 2026-02-16")["forecasts"][0]["observed_class"] == "N"
+
+
+def test_a_lagging_list_of_regions_does_not_empty_the_sun(live, server):
+    server.add(1, "2026-02-17 12:00", "14001", nrt=True, **LARGE)
+    server.files[REGIONS] = json.dumps([noaa_region(4001, "2026-02-16")]).encode()
+    result = live()
+    assert len(result["forecasts"]) == 1 and "nothing after 2026-02-16" in result["notes"][0]
+    server.files[REGIONS] = json.dumps([noaa_region(4001, "2026-02-16", east=-65)]).encode()
+    assert live()["forecasts"] == []
+
+
+def test_noaas_nulls_lose_neither_a_region_nor_its_place(live, server):
+    nulls = dict.fromkeys(["latitude", "longitude", "c_flare_probability", "m_flare_probability"])
+    regions = [noaa_region(4002, location="S08E75", **nulls), noaa_region(4003, location=None, **nulls)]
+    server.files[REGIONS] = json.dumps(regions).encode()
+    assert "although NOAA lists regions 14002, 14003" in live.refused()
+    server.add(1, "2026-02-19 11:00", "14001", nrt=True, **LARGE)
+    first = live("-o out")["noaa_regions"][0]
+    assert (first["latitude"], first["longitude"]) == (-8, -75)
+    assert "14002: none given" in Path("out/forecast.html").read_text("utf-8")
+
+
+def test_flares_or_the_days_around_tell_an_outage_from_a_sun_without_regions(live, server):
+    server.files[REGIONS] = 503
+    assert "14001 flared in the 24 hours before" in live.refused()
+    server.add(1, "2026-02-08 00:12", "14001", nrt=True, **LARGE)
+    assert live("--date 2026-02-10")["whole_disc"][0]["patches"] == 0
+    server.add(1, "2026-02-12 00:12", "14001", nrt=True, **LARGE)
+    assert "no record between 2026-02-08 and 2026-02-12" in live.refused("--date 2026-02-10")
+
+
+def test_hours_of_poor_records_leave_the_last_good_ones(live, server):
+    server.add(1, "2026-02-19 06:00", "14001", nrt=True, **LARGE)
+    server.add(1, "2026-02-19 11:00", "14001", nrt=True, QUALITY="0x80000000", **LARGE)
+    server.add(2, "2026-02-19 11:00", None, nrt=True, QUALITY="0x80000000", **SMALL)
+    result = live()
+    assert result["forecasts"][0]["T_REC"] == result["whole_disc"][0]["window_start"] == "2026-02-19T06:00:00"
+
+
+def test_the_time_out_applies_to_every_list(live, monkeypatch):
+    timeouts, request_options = set(), downloads.request_options
+    monkeypatch.setattr(
+        downloads,
+        "request_options",
+        lambda url, timeout: timeouts.add(timeout) or request_options(url, timeout),
+    )
+    live("--timeout 7")
+    assert timeouts == {7}

@@ -1,11 +1,14 @@
 import json
 from pathlib import Path
 
+import numpy as np
+import pandas as pd
 import pytest
 
 from flarerf._util.json import json_value
 from flarerf.solar.forecast import load_model
 from flarerf.solar.forecast.card import ALL_RECORDS, MODEL
+from flarerf.solar.forecast.skill import measure_skill
 from tests.solar.made_up_regions import daily_table, flare_list
 
 STORED = Path(__file__).parent / "stored"
@@ -68,3 +71,18 @@ def test_a_file_that_is_no_forecast_is_named(flarerf, text):
     assert "holds no forecast" in flarerf.refuses("verify archive")
     Path("archive/run.json").write_text(text)
     assert "run.json is not a forecast" in flarerf.refuses("verify archive")
+
+
+def test_a_region_is_scored_once_a_day_whatever_patch_holds_it(flarerf, table):
+    late = table[500:501].assign(T_REC=pd.Timestamp("2024-01-02 00:12"))
+    pd.concat([late, late.assign(NOAA_ARS="11125,11126", HARPNUM=9)]).to_csv("late.csv", index=False)
+    flarerf.succeeds("forecast late.csv --archive archive")
+    regions, _ = json.loads(flarerf.succeeds("verify archive --catalogue flares.csv --json"))["verified"]
+    assert regions["left_out"]["that repeat a day's first forecast"] == 1
+
+
+def test_skill_needs_ten_forecasts_without_the_event_too():
+    events = np.arange(100)[:, None] < [95, 50, 5]
+    c, m, x = measure_skill("", events, {MODEL: np.full((100, 3), 0.6)}, 0.5, np.arange(100), seed=1)
+    assert (c.hits, c.false_alarms, str(c.brier_skill)) == (95, 5, "-")
+    assert (m.brier_skill.value, x.hits) == (-0.04, None)

@@ -14,13 +14,15 @@ from flarerf.errors import FlarerfError, InputError
 from flarerf.solar import remote
 from flarerf.solar.catalogues.formats import NCEI_REPORT, SWPC_EVENTS, CatalogueFile, read_catalogue_file
 from flarerf.solar.catalogues.sources import FOLDERS, Archive
-from flarerf.solar.downloads import UnavailableError, download
-from flarerf.solar.regions import full_region
+from flarerf.solar.downloads import download, is_transient
+from flarerf.solar.regions import full_region, place_of
 
 T = TypeVar("T")
 
 _DAY = pd.Timedelta(days=1)
 _RECENT = 30 * _DAY  # No current list is asked about an earlier day.
+_DEGREES_A_DAY = 13.2  # the Sun's rotation, as seen from Earth
+_LEAVING_LONGITUDE = 70  # A region that was listed this far west may have gone round the limb since.
 _NOAA_COLUMNS = {f"{event.lower()}_flare_probability": f"chance_{event}" for event in "CMX"}
 
 
@@ -34,16 +36,22 @@ class Swpc:
     retries: int = 2
     report: Callable[[str], None]
 
+    def __post_init__(self) -> None:
+        remote.check_limits(self.timeout, self.retries)
+
     def flare_files(self, days: pd.DatetimeIndex, until: pd.Timestamp) -> list[CatalogueFile]:
         """The archive's files for `days`, joined to current lists until all before `until` is covered."""
         now = pd.Timestamp(remote.utc_now())
         days, until = days[days <= now], min(until, now)
-        archive = Archive(need_regions=True, retries=self.retries, report=self.report, go_on=True)
+        archive = Archive(
+            need_regions=True, timeout=self.timeout, retries=self.retries, report=self.report, go_on=True
+        )
         files = archive.files(days[days < now.normalize()], [SWPC_EVENTS])
 
         def uncovered() -> pd.DatetimeIndex:
             covered = [day for file in files for day in file.days]
-            if any(file.listed_until and file.listed_until >= until for file in files):
+            ends = filter(None, (file.listed_until for file in files))
+            if any(until <= end < until.normalize() + _DAY for end in ends):
                 covered.append(until.normalize())
             return days[~days.isin(covered)]
 
@@ -63,16 +71,21 @@ class Swpc:
     def regions(self, time: pd.Timestamp) -> pd.DataFrame | None:
         """NOAA's regions and its probabilities for them, by its report of that day or else the day before.
 
-        None if the list cannot be had, or does not reach back so far.
+        None if the list cannot be had, lags, or does not reach back so far.
         """
         if time < remote.utc_now() - _RECENT:
             return None
         rows = self._read(f"{self._services()}json/solar_regions.json", _read_regions)
         if rows is None or rows["date"].min() > time:
             return None
-        rows = rows[rows["date"].between(time.normalize() - _DAY, time)]
-        rows = rows[rows["date"] == rows["date"].max()]
-        return rows.groupby("region", as_index=False).last()  # A region can be listed twice, once with nulls.
+        last_day = rows.loc[rows["date"] <= time, "date"].max()
+        # A region can be listed twice, once with nulls.
+        rows = rows[rows["date"] == last_day].groupby("region", as_index=False).last()
+        if last_day < time.normalize() - _DAY:
+            # A day without regions has no row, so the list lags only if its last ones cannot have left.
+            self.report(f"NOAA's list of regions has nothing after {last_day:%F}")
+            return None if regions_on_disc(rows, (time - last_day).days - 1) else rows[:0]
+        return rows
 
     def _services(self) -> str:
         return remote.folder_address(self.url or FOLDERS["swpc-services"], "SWPC")
@@ -84,9 +97,7 @@ class Swpc:
             path = Path(folder, url.rpartition("/")[2])
             try:
                 remote.with_retries(
-                    partial(download, url, path, timeout=self.timeout),
-                    is_transient=lambda error: type(error) is UnavailableError,
-                    retries=self.retries,
+                    partial(download, url, path, timeout=self.timeout), is_transient, self.retries
                 )
                 return reader(path)
             except FlarerfError as error:
@@ -94,23 +105,30 @@ class Swpc:
                 return None
 
 
+def regions_on_disc(listed: pd.DataFrame, days_later: int = 0) -> list[int]:
+    """Those of NOAA's regions that cannot have gone round the limb. One without a position counts."""
+    leaving = listed["longitude"] + _DEGREES_A_DAY * days_later >= _LEAVING_LONGITUDE
+    return listed.loc[~leaving, "region"].tolist()
+
+
 def _read_regions(path: Path) -> pd.DataFrame:
     try:
         entries = json.loads(path.read_bytes())
-        if not isinstance(entries, list):
+        if not isinstance(entries, list) or not all("observed_date" in entry for entry in entries):
             raise TypeError
         listed = pd.DataFrame(entries).reindex(
-            columns=["observed_date", "region", "latitude", "longitude", *_NOAA_COLUMNS]
+            columns=["observed_date", "location", "region", "latitude", "longitude", *_NOAA_COLUMNS]
         )
-        numbers = listed.iloc[:, 1:].astype(float)
+        numbers = listed.iloc[:, 2:].astype(float)
+        place = pd.DataFrame(map(place_of, listed["location"]), columns=["north", "west"], dtype=float)
         rows = (numbers[list(_NOAA_COLUMNS)] / 100).rename(columns=_NOAA_COLUMNS)
         rows = rows.where((rows >= 0) & (rows <= 1)).assign(
             date=pd.to_datetime(listed["observed_date"], format="ISO8601", utc=True)
             .dt.tz_localize(None)
             .dt.normalize(),
             region=full_region(numbers["region"]),
-            latitude=numbers["latitude"],
-            longitude=-numbers["longitude"],  # This list alone counts east as positive.
+            latitude=numbers["latitude"].fillna(place["north"]),
+            longitude=(-numbers["longitude"]).fillna(place["west"]),  # This list counts east as positive.
         )
         return rows.dropna(subset=["date", "region"]).astype({"region": "int64"})
     except (ValueError, TypeError):

@@ -14,7 +14,7 @@ from flarerf._util.text import counted, some
 from flarerf.errors import InputError
 from flarerf.solar.classes import CLASS_PATTERN, flux_of, scale_of_dates, scale_of_satellite
 from flarerf.solar.columns import solar_column
-from flarerf.solar.regions import full_region, listed_numbers, signed_longitude
+from flarerf.solar.regions import full_region, listed_numbers, place_of, signed_longitude
 from flarerf.tables import find_column, read_header, read_table
 
 XRS_REPORT = "goes-xrs-report"
@@ -69,7 +69,7 @@ class CatalogueFile:
     """The days on which no row means no flare."""
     has_positions: bool = True
     listed_until: pd.Timestamp | None = None
-    """For a list that was made during its day: that day is covered up to this time."""
+    """For a list that may stop partway through its last day: that day is covered up to this time."""
 
     @property
     def days_with_regions(self) -> pd.DatetimeIndex:
@@ -132,11 +132,6 @@ def _at(day: datetime, clock: str) -> datetime | None:
     return day + timedelta(hours=int(parts[1]), minutes=int(parts[2])) if parts else None
 
 
-def _longitude(position: str) -> int | None:
-    parts = re.fullmatch(r"[NS]\d\d([EW])(\d\d)", position)
-    return int(parts[2]) * (-1 if parts[1] == "E" else 1) if parts else None
-
-
 def _read_xrs_report(path: Path) -> CatalogueFile:
     rows = []
     for number, line in enumerate(_lines(path), 1):
@@ -153,7 +148,7 @@ def _read_xrs_report(path: Path) -> CatalogueFile:
                 "listed_scale": "operational",
                 "satellite": line[67:71].strip(),
                 "region": int(line[80:85].strip() or 0),
-                "longitude": _longitude(line[28:34]),
+                "longitude": place_of(line[28:34])[1],
             }
             if not (row["start"] and re.fullmatch(CLASS_PATTERN, listed_class)):
                 raise ValueError
@@ -223,7 +218,7 @@ def _swpc_flare(size: str, observatory: str, region: float, position: str) -> di
         "listed_scale": scale_of_satellite(int(satellite[1])),
         "satellite": observatory,
         "region": region,
-        "longitude": _longitude(position),
+        "longitude": place_of(position)[1],
     }
 
 
@@ -303,7 +298,9 @@ def _from_table(path: Path, kind: str, flares: pd.DataFrame) -> CatalogueFile:
         )
     days = _spanned_days(flares).difference(pd.DatetimeIndex(odd["start"]).normalize())
     flares = _typed(flares.assign(listed_class=classes)[valid].reset_index(drop=True))
-    return CatalogueFile(path, kind, flares, days, bool(flares["longitude"].notna().any()))
+    last = flares["start"].max()
+    until = last if len(flares) and not (odd["start"] >= last.normalize()).any() else None
+    return CatalogueFile(path, kind, flares, days, bool(flares["longitude"].notna().any()), until)
 
 
 def _require(valid: pd.Series, path: Path, what: str) -> None:

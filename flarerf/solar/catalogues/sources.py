@@ -6,7 +6,6 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -25,7 +24,14 @@ from flarerf.solar.catalogues.formats import (
     read_catalogue_file,
 )
 from flarerf.solar.classes import Scale
-from flarerf.solar.downloads import NotPublishedError, UnavailableError, cache_folder, fetch, supplied_folder
+from flarerf.solar.downloads import (
+    TIMEOUT_SECONDS,
+    NotPublishedError,
+    UnavailableError,
+    cache_folder,
+    fetch,
+    supplied_folder,
+)
 
 FOLDERS = {
     XRS_REPORT: "https://www.ngdc.noaa.gov/stp/space-weather/solar-data/solar-features/solar-flares/"
@@ -87,6 +93,7 @@ class Archive:
     """NOAA's archives. A file that they lack, or that is not at hand offline, leaves its days uncovered."""
 
     need_regions: bool = False
+    timeout: float = TIMEOUT_SECONDS
     retries: int = remote.RETRIES
     report: Callable[[str], None] = warnings.warn
     """Is told of each source that lacks files."""
@@ -159,11 +166,6 @@ class Archive:
 
     def _fetch(self, name: str, url: str, **options: Any) -> Path | None:
         """None if the server has no such file, or if there is no copy offline."""
-        offline = remote.is_offline()
-        with suppress(UnavailableError if offline else NotPublishedError):
-            return remote.with_retries(
-                partial(fetch, name, url, **options),
-                is_transient=lambda error: type(error) is UnavailableError and not offline,
-                retries=self.retries,
-            )
+        with suppress(UnavailableError if remote.is_offline() else NotPublishedError):
+            return fetch(name, url, timeout=self.timeout, retries=self.retries, **options)
         return None

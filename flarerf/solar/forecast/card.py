@@ -36,7 +36,7 @@ def how_to_read(brier_reference: str = _OWN_RATE) -> str:
         "rate in the training records, or above 50% for the whole disc. Bias is the mean probability "
         f"divided by the observed rate. Brier skill is against {brier_reference}. In brackets are 95% "
         "intervals, from a bootstrap over regions or solar rotations. "
-        f"No score is given from fewer than {FEWEST_EVENTS} events."
+        f"No score is given from fewer than {FEWEST_EVENTS} events, or as few forecasts without one."
     )
 
 

@@ -28,17 +28,18 @@ def is_first_of_day(records: pd.DataFrame) -> NDArray[np.bool_]:
 
 
 def daily_starts(records: pd.DataFrame) -> pd.Series:
-    """When the whole-disc window that each record serves begins: at the commonest time of that day's records.
+    """When the whole-disc window that each record serves begins: at the latest record that serves it.
 
-    A patch's later records of the day, and patches that appear hours into the window, serve none.
+    A patch's later records of the day serve none, nor do patches that appear hours after most others.
     """
     times = records["T_REC"].where(is_first_of_day(records))
     commonest = (
         times.value_counts().sort_index().sort_values(ascending=False, kind="stable").index.to_series()
     )
     by_day = commonest.groupby(commonest.dt.normalize()).first()
-    starts: pd.Series = by_day.reindex(times.dt.normalize()).set_axis(records.index)
-    return starts.where(times <= starts + SAME_TIME)
+    usual = by_day.reindex(times.dt.normalize()).set_axis(records.index)
+    times = times.where(times <= usual + SAME_TIME)
+    return times.groupby(times.dt.normalize()).transform("max")
 
 
 def disc_table(

@@ -7,14 +7,18 @@ import pandas as pd
 
 from flarerf.solar.forecast.features import FEATURES, HISTORY_FEATURES, KEYWORDS, LIMB_FEATURES, features_of
 from flarerf.solar.forecast.model import ForecastModel, log_odds
+from flarerf.solar.parameters import PARAMETERS
 
 EARLIER_FLARES, LIMB = "Earlier flares", "Position near the limb"
 _SMALLEST_FACTOR = 1.15
+_MEANINGS = {parameter.name: parameter.meaning for parameter in PARAMETERS}
 
 
 class Driver(NamedTuple):
     name: str
     factor: float  # by which it multiplies the odds of a flare of at least M
+    meaning: str | None
+    value: str  # a keyword's value beside a typical one
 
 
 def drivers_of(record: pd.DataFrame, model: ForecastModel, most: int = 3) -> list[Driver]:
@@ -36,4 +40,17 @@ def drivers_of(record: pd.DataFrame, model: ForecastModel, most: int = 3) -> lis
     direction = np.sign(odds[0] - odds[1])
     effects = pd.Series(direction * (odds[0] - odds[2:]), list(groups)).nlargest(most)
     strong = effects[effects > np.log(_SMALLEST_FACTOR)]
-    return [Driver(str(name), np.exp(direction * effect)) for name, effect in strong.items()]
+    return [
+        Driver(name, np.exp(direction * strong[name]), _MEANINGS.get(name), _against_typical(name, record))
+        for name in strong.index
+    ]
+
+
+def _against_typical(name: str, record: pd.DataFrame) -> str:
+    if name not in KEYWORDS:
+        return ""
+    value, typical = (
+        f"{number:,.0f}" if 100 <= number < 1e6 else f"{number:.3g}"
+        for number in (record[name].iloc[0], KEYWORDS[name].typical)
+    )
+    return f"{value} (typical: {typical})"

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from flarerf.errors import InputError
 from flarerf.evaluation.probabilities import Floats
 from flarerf.solar.columns import solar_column
 from flarerf.solar.parameters import QUALITY_LIMIT
@@ -49,9 +50,15 @@ def feature_columns(*, history: bool, limb: bool) -> list[int]:
 
 def numbers_of(records: pd.DataFrame, name: str) -> Floats:
     """A column's values, all of them NaN if the records lack it."""
-    return (
-        records[name].to_numpy(float, na_value=np.nan) if name in records else np.full(len(records), np.nan)
-    )
+    try:
+        return records.reindex(columns=[name])[name].to_numpy(float, na_value=np.nan)
+    except ValueError:
+        raise InputError(f"{name} holds text in place of numbers; read_records reads such a table") from None
+
+
+def quality_of(records: pd.DataFrame) -> Floats:
+    """QUALITY as an unsigned number, though a signed column holds 0x80000000 (no data) as a negative one."""
+    return numbers_of(records, "QUALITY") % 2**32
 
 
 def longitudes_of(records: pd.DataFrame) -> Floats:
@@ -70,7 +77,7 @@ def refusals(records: pd.DataFrame) -> NDArray[np.object_]:
         reasons[wild] = [f"{name} is {value:g}, outside {allowed}" for value in values[wild]]
     for name in reversed(KEYWORDS):  # This reason wins, as JSOC sets such a record's other keywords to 0.
         reasons[records[name].isna()] = f"{name} is missing"
-    quality = numbers_of(records, "QUALITY")
+    quality = quality_of(records)
     poor = quality >= QUALITY_LIMIT
     reasons[poor] = [f"QUALITY is {int(value):#010x}" for value in quality[poor]]
     return reasons

@@ -11,20 +11,18 @@ from flarerf._util.text import counted, some
 from flarerf.errors import InputError
 from flarerf.solar import remote
 from flarerf.solar.catalogues.catalogue import Catalogue, merge_catalogues
-from flarerf.solar.catalogues.current import Swpc
+from flarerf.solar.catalogues.current import Swpc, regions_on_disc
 from flarerf.solar.catalogues.sources import load_catalogue
 from flarerf.solar.forecast.bulletin import Bulletin
 from flarerf.solar.forecast.features import refusals
 from flarerf.solar.forecast.history import dated, days_needed, with_flares, with_scale
-from flarerf.solar.forecast.live import newest_records, records_of_day
+from flarerf.solar.forecast.live import newest_records, records_of_day, refuse_outage
 from flarerf.solar.forecast.model import ForecastModel
 from flarerf.solar.forecast.probabilities import forecast, forecast_disc
 from flarerf.solar.forecast.tables import read_records
 from flarerf.solar.jsoc.client import CADENCE, Jsoc
 from flarerf.solar.samples.daily import DAY, window_of
 
-# A region that NOAA listed this far west, in degrees, may have gone round the limb since.
-_LEAVING_LONGITUDE = 70
 _USUAL_DELAY = pd.Timedelta(hours=1)  # of the near-real-time records
 
 
@@ -52,17 +50,22 @@ def issue_forecast(model: ForecastModel, sources: Sources, day: pd.Timestamp | N
     time = pd.Timestamp(remote.utc_now()).floor(CADENCE) - _USUAL_DELAY if day is None else day + CADENCE
     newest: Any = records["T_REC"].max() if "T_REC" in records else pd.NaT
     noaa = sources.swpc.regions(time if is_live or pd.isna(newest) else newest) if sources.swpc else None
-    on_disc = None if noaa is None else noaa.loc[noaa["longitude"] < _LEAVING_LONGITUDE, "region"].tolist()
+    on_disc = None if noaa is None else regions_on_disc(noaa)
     if is_live and on_disc == [] and newest < time - DAY:
         records = records[:0]  # Those patches have left the disc, and no others have come.
     elif is_live and noaa is not None and newest < time - DAY:
         noaa = None  # Its list is for another day than the records are.
-    _require_forecast(records, source, on_disc, notes)
+    reasons = refusals(records)
+    if len(records) and (reasons != "").all():
+        listed = some(list(dict.fromkeys(reasons)), 3)
+        raise InputError(f"no record in {source} can be forecast ({len(records):,} in all): {listed}")
 
     catalogue = None
     if sources.catalogues or sources.swpc:
         numbered = dated(records)
         catalogue = _flares(model, sources, pd.Series([time]) if numbered.empty else numbered["T_REC"])
+    if records.empty:
+        notes.append(_explain_empty_disc(source, time, on_disc, catalogue))
     if catalogue:
         records = with_flares(records, catalogue, window_hours=card.window_hours)
         _note_unknown_history(records, catalogue, notes)
@@ -73,7 +76,7 @@ def issue_forecast(model: ForecastModel, sources: Sources, day: pd.Timestamp | N
     records = with_scale(records, card.class_scale).reset_index(drop=True)
     disc = None
     if "T_REC" in records:
-        start = records["T_REC"].max() if is_live and len(records) else None
+        start = records["T_REC"][reasons == ""].max() if is_live and len(records) else None
         disc = forecast_disc(records, model, catalogue, start=start, empty=[time] if records.empty else [])
     return Bulletin(records, forecast(records, model), disc, model, source, notes, catalogue, noaa)
 
@@ -87,28 +90,26 @@ def _from_table(path: Path, day: pd.Timestamp | None) -> pd.DataFrame:
     days = records["T_REC"].dt.normalize()
     if not days.min() <= day <= days.max():
         raise InputError(f"{path} has no record of {day:%F}, which lies outside its span")
+    if not (days == day).any():
+        refuse_outage(records, day, str(path))
     return records[days == day]
 
 
-def _require_forecast(
-    records: pd.DataFrame, source: str, on_disc: list[int] | None, notes: list[str]
-) -> None:
-    """A disc without regions can be forecast. One whose regions have no usable record cannot."""
-    reasons = refusals(records)
-    if len(records) and (reasons != "").all():
-        listed = some(list(dict.fromkeys(reasons)), 3)
-        raise InputError(f"no record in {source} can be forecast ({len(records):,} in all): {listed}")
-    if records.empty and on_disc:
-        raise InputError(
-            f"{source} has no record for that time, although NOAA lists regions {some(on_disc, 5)}"
-        )
-    if records.empty:
-        cause = (
-            "NOAA lists no active region either"
-            if on_disc == []
-            else "either the Sun has no active region, or the records are missing"
-        )
-        notes.append(f"{source} has no patch for that time: {cause}")
+def _explain_empty_disc(
+    source: str, time: pd.Timestamp, listed: list[int] | None, catalogue: Catalogue | None
+) -> str:
+    """A disc without regions can be forecast. One whose regions merely lack records is refused."""
+    absent = f"{source} has no record for that time"
+    if listed:
+        raise InputError(f"{absent}, although NOAA lists regions {some(listed, 5)}")
+    if listed is not None:
+        return f"{absent}, and NOAA lists no active region"
+    if catalogue:
+        flares = catalogue.flares
+        recent = flares[flares["start"].between(time - DAY, time) & (flares["goes_class"] >= "C")]
+        if flaring := recent["region"].dropna().unique().tolist():
+            raise InputError(f"{absent}, although regions {some(flaring, 5)} flared in the 24 hours before")
+    return f"{absent}: either the Sun has no active region, or the records are missing"
 
 
 def _flares(model: ForecastModel, sources: Sources, times: pd.Series) -> Catalogue | None:
@@ -129,12 +130,13 @@ def _note_unknown_history(records: pd.DataFrame, catalogue: Catalogue, notes: li
     ]
     if lacking.empty:
         return
+    newest = lacking.max()
     days = days_needed(lacking.nlargest(1), pd.Timedelta(0)).difference(catalogue.days)
-    listed_until = max((file.listed_until for file in catalogue.files if file.listed_until), default=None)
-    if listed_until and listed_until >= lacking.max():
-        days = days.difference([listed_until.normalize()])
-    if listed_until and days.tolist() == [listed_until.normalize()]:
-        cause = f"end at {listed_until:%F %R} UTC"
+    ends = [end for file in catalogue.files if (end := file.listed_until) and end.date() == newest.date()]
+    if ends and max(ends) >= newest:
+        days = days.difference([newest.normalize()])
+    if ends and days.tolist() == [newest.normalize()]:
+        cause = f"end at {max(ends):%F %R} UTC"
     elif days.isin(catalogue.sources.index).all():
         cause = "leave out too many regions or small flares"
     else:

@@ -17,6 +17,7 @@ from flarerf.solar.jsoc.records import (
 from flarerf.solar.samples.build import span
 
 _LOOK_BACK = [pd.Timedelta(hours=hours) for hours in (8, 48, 7 * 24)]
+_LONGEST_SPOTLESS_RUN = pd.Timedelta(days=100)  # longer than any of the past century
 
 
 def records_of_day(jsoc: Jsoc, day: pd.Timestamp) -> tuple[pd.DataFrame, str]:
@@ -33,7 +34,23 @@ def records_of_day(jsoc: Jsoc, day: pd.Timestamp) -> tuple[pd.DataFrame, str]:
             )
     if records.empty and remote.utc_now() < day + _LOOK_BACK[0]:
         raise InputError(f"JSOC has no SHARP record for {day:%F} yet")
+    if records.empty:
+        around = pd.date_range(day - _LOOK_BACK[-1], day + _LOOK_BACK[-1]) + CADENCE
+        for name in (SHARP_SERIES, NRT_SERIES):
+            refuse_outage(_fetch(jsoc, around, name), day, name)
     return first_of_each(records, "HARPNUM").sort_values("HARPNUM", ignore_index=True), series
+
+
+def refuse_outage(records: pd.DataFrame, day: pd.Timestamp, source: str) -> None:
+    """Refuse a day without records if some patch has records on both sides of it, or if months have none."""
+    before, after = records["T_REC"] < day, records["T_REC"] > day
+    patches = records.filter(["HARPNUM", "NOAA_ARS"]).replace("", None)
+    spans_day = any(cells[before].dropna().isin(cells[after]).any() for _, cells in patches.items())
+    last, following = records["T_REC"][before].max(), records["T_REC"][after].min()
+    if spans_day or following - last > _LONGEST_SPOTLESS_RUN:
+        raise InputError(
+            f"{source} has no record between {last:%F} and {following:%F}, although the Sun had regions"
+        )
 
 
 def newest_records(jsoc: Jsoc) -> tuple[pd.DataFrame, str]:
@@ -43,7 +60,10 @@ def newest_records(jsoc: Jsoc) -> tuple[pd.DataFrame, str]:
         records = _fetch(jsoc, pd.date_range(now - length + CADENCE, now, freq=CADENCE), NRT_SERIES)
         if len(records):
             break
-    current = records[records["T_REC"] >= records["T_REC"].max() - SAME_TIME]
+    usable = (
+        records[records["good"]] if records["good"].any() else records
+    )  # An outage can spoil hours of them.
+    current = records[records["T_REC"] >= usable["T_REC"].max() - SAME_TIME]
     best = current.sort_values(["HARPNUM", "good", "T_REC"]).drop_duplicates("HARPNUM", keep="last")
     return best.reset_index(drop=True), NRT_SERIES
 

@@ -9,21 +9,17 @@ from typing import Any
 import pandas as pd
 
 from flarerf.reporting.pages import render_page
-from flarerf.solar.catalogues.catalogue import peak_time
 from flarerf.solar.classes import QUIET
 from flarerf.solar.forecast import card as cards
 from flarerf.solar.forecast.bulletin import Bulletin, percent, position
 from flarerf.solar.forecast.disc import is_first_of_day
 from flarerf.solar.forecast.disc_map import Marker, place_labels
-from flarerf.solar.forecast.drivers import drivers_of
-from flarerf.solar.forecast.features import KEYWORDS
+from flarerf.solar.forecast.drivers import Driver, drivers_of
 from flarerf.solar.forecast.probabilities import PROBABILITY_COLUMNS
 from flarerf.solar.jsoc.records import NRT_SERIES
-from flarerf.solar.parameters import PARAMETERS
-from flarerf.solar.samples.daily import HISTORY, window_of
+from flarerf.solar.samples.daily import HISTORY, counted_flares, window_of
 
 _MOST_ROWS, _MOST_PATCHES, _FLARES_SHOWN = 2000, 40, 4
-_MEANINGS = {parameter.name: parameter.meaning for parameter in PARAMETERS}
 
 
 @dataclass(frozen=True)
@@ -38,7 +34,7 @@ class Patch:
     forecast: dict[str, Any] = field(default_factory=dict)
     past: str | None = None
     since: str | None = None
-    drivers: Sequence[dict[str, Any]] = ()
+    drivers: Sequence[Driver] = ()
 
     @property
     def position(self) -> str:
@@ -99,40 +95,20 @@ def _patch(bulletin: Bulletin, row: int, all_noaa: list[Any]) -> Patch:
     noaa = [listed for listed in all_noaa if listed["region"] in regions]
     place = {"latitude": math.nan, "longitude": math.nan} | (noaa[0] if noaa else {}) | forecast
     unnumbered = f"Patch {forecast['HARPNUM']}" if "HARPNUM" in forecast else f"Row {row + 1}"
-    drivers = [
-        {
-            "name": name,
-            "factor": factor,
-            "meaning": _MEANINGS.get(name),
-            "value": _against_typical(name, record),
-        }
-        for name, factor in ([] if "not_forecast" in forecast else drivers_of(record, bulletin.model))
-    ]
+    drivers = [] if "not_forecast" in forecast else drivers_of(record, bulletin.model)
     name = " + ".join(map(str, regions)) or unnumbered
     past, since = _flares(bulletin, record.iloc[0], regions)
     return Patch(regions, name, place["latitude"], place["longitude"], noaa, forecast, past, since, drivers)
-
-
-def _against_typical(name: str, record: pd.DataFrame) -> str:
-    if name not in KEYWORDS:
-        return ""
-    value, typical = record[name].iloc[0], KEYWORDS[name].typical
-    return (
-        f"{value:,.0f} (typical: {typical:,.0f})"
-        if 100 <= value < 1e6
-        else f"{value:.3g} (typical: {typical:g})"
-    )
 
 
 def _flares(bulletin: Bulletin, record: pd.Series, regions: list[int]) -> tuple[str | None, str | None]:
     """In words, the patch's flares of the past week and of its window. None where they are unknown."""
     count, largest = record.get("past_count_7d"), record.get("past_class_7d")
     if not (bulletin.catalogue and regions and pd.notna(record["T_REC"])):
-        return None if pd.isna(count) or pd.isna(
-            largest
-        ) else f"{count:.0f}, up to {largest}" if count else "none", None
-    flares, time = bulletin.catalogue.flares, record["T_REC"]
-    flares = flares[flares["region"].isin(regions) & (flares["goes_class"] >= "B")].assign(peak=peak_time)
+        summary = f"{count:.0f}, up to {largest}" if pd.notna(count) and count else "none"
+        return None if pd.isna(count) or pd.isna(largest) else summary, None
+    flares, time = counted_flares(bulletin.catalogue), record["T_REC"]
+    flares = flares[flares["region"].isin(regions)]
     past = flares[flares["peak"].between(time - HISTORY["7d"], time, inclusive="left")]
     since = flares[
         flares["start"].between(time, time + window_of(bulletin.model.card.window_hours), inclusive="left")

@@ -11,7 +11,7 @@ from flarerf.solar import remote
 from flarerf.solar.catalogues.catalogue import Catalogue
 from flarerf.solar.forecast.card import EVENTS, Card
 from flarerf.solar.forecast.disc import daily_starts, disc_probabilities, disc_table
-from flarerf.solar.forecast.features import KEYWORDS, features_of, numbers_of, refusals
+from flarerf.solar.forecast.features import KEYWORDS, features_of, numbers_of, quality_of, refusals
 from flarerf.solar.forecast.history import with_scale
 from flarerf.solar.forecast.model import ForecastModel, load_model
 from flarerf.solar.parameters import QUALITY_LIMIT
@@ -28,7 +28,7 @@ def forecast(records: pd.DataFrame, model: ForecastModel | None = None) -> pd.Da
     """
     model = model or load_model()
     rows = _for_model(records, model.card)
-    reasons, quality = refusals(rows), numbers_of(rows, "QUALITY")
+    reasons, quality = refusals(rows), quality_of(rows)
     usable = reasons == ""
     features = features_of(rows[usable])
     probabilities = model.probabilities(features)
@@ -87,6 +87,8 @@ def _for_model(records: pd.DataFrame, card: Card) -> pd.DataFrame:
     """The records on the model's scale, and without outcomes that are not known to be of its window."""
     if absent := [name for name in KEYWORDS if name not in records]:
         raise InputError(f"the records have no column {', '.join(absent)}")
+    if "T_REC" in records and not pd.api.types.is_datetime64_dtype(records["T_REC"]):
+        raise InputError("T_REC must hold times without a time zone, as read_records gives them")
     if not (numbers_of(records, "window_hours") == card.window_hours).all():
         records = records.drop(columns=["flare_class", "disc_class"], errors="ignore")
     return with_scale(records.reset_index(drop=True), card.class_scale)

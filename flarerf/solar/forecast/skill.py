@@ -46,11 +46,10 @@ def measure_skill(
         count = int(happened.sum())
         for name, probabilities in methods.items():
             alarms = (probabilities > alarm_levels)[:, at]
-            scores = (
-                _scores(happened, probabilities[:, at], alarms, groups, seed)
-                if count >= FEWEST_EVENTS
-                else {}
-            )
+            scores = _counts(happened, probabilities[:, at], alarms) if count >= FEWEST_EVENTS else {}
+            # At solar maximum it is the days without a C flare that are too few.
+            if min(count, len(happened) - count) >= FEWEST_EVENTS:
+                scores |= _scores(happened, probabilities[:, at], alarms, groups, seed)
             skills.append(Skill(event, name, count, subset, **scores))
     return skills
 
@@ -61,6 +60,16 @@ def reliability_curves(events: Flags, probabilities: Floats) -> dict[str, Curve]
         event: tuple(reliability(happened, own, bins=_RELIABILITY_BINS).itertuples(index=False, name=None))
         for event, happened, own in zip(EVENTS, events.T, probabilities.T, strict=True)
         if happened.sum() >= FEWEST_EVENTS
+    }
+
+
+def _counts(happened: Flags, probabilities: Floats, alarms: Flags) -> dict[str, Any]:
+    hits, false_alarms = int((alarms & happened).sum()), int((alarms & ~happened).sum())
+    return {
+        "hits": hits,
+        "false_alarms": false_alarms,
+        "false_alarm_ratio": round(false_alarms / int(alarms.sum()), 4) if alarms.any() else np.nan,
+        "bias": round(float(probabilities.mean() / happened.mean()), 4),
     }
 
 
@@ -87,13 +96,5 @@ def _scores(happened: Flags, probabilities: Floats, alarms: Flags, groups: Any, 
     bootstrap = SumBootstrap(groups, seed=seed)
     sums = bootstrap.sums(np.column_stack(terms))
     figures = np.vstack([score(sums.sum(axis=0, keepdims=True)), bootstrap.interval(score, sums)]).round(4)
-    hits, false_alarms = int((alarms & happened).sum()), int((alarms & ~happened).sum())
-    return {
-        "hits": hits,
-        "false_alarms": false_alarms,
-        "false_alarm_ratio": round(false_alarms / int(alarms.sum()), 4) if alarms.any() else np.nan,
-        "bias": round(float(probabilities.mean() / happened.mean()), 4),
-    } | {
-        name: Score(*own)
-        for name, own in zip(("tss", "hss", "brier_skill", "roc_area"), figures.T.tolist(), strict=True)
-    }
+    names = ("tss", "hss", "brier_skill", "roc_area")
+    return {name: Score(*own) for name, own in zip(names, figures.T.tolist(), strict=True)}

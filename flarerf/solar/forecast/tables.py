@@ -17,7 +17,7 @@ from flarerf.solar.forecast.card import SCALES
 from flarerf.solar.forecast.features import KEYWORDS
 from flarerf.solar.parameters import parse_quality
 from flarerf.solar.regions import THOUSANDS, full_region, listed_numbers, signed_longitude
-from flarerf.solar.samples.daily import DISC_COLUMNS, HISTORY_COLUMNS
+from flarerf.solar.samples.daily import DAY, DISC_COLUMNS, HISTORY_COLUMNS
 from flarerf.tables import find_column, read_header, read_table, require_column
 from flarerf.tables.cells import MISSING
 
@@ -32,6 +32,7 @@ _OPTIONAL = ("QUALITY", "class_scale", "window_hours", *HISTORY_COLUMNS, *DISC_C
 _LABELS = ("label", "max_class_day", "flare_class")
 _REGIONS = rf"(NOAA|AR|[ _.-])*\d{{1,5}}([.,]0|([,;/ ]+\d{{4,5}})*)|{THOUSANDS}"
 _FARTHEST_VISIBLE = 120  # degrees of longitude
+_LEAST_DRIFT = 7  # degrees a day; the Sun turns about 13° to the west
 
 
 def read_records(path: str | os.PathLike[str], *, labelled: bool | str = False) -> pd.DataFrame:
@@ -99,6 +100,11 @@ def read_records(path: str | os.PathLike[str], *, labelled: bool | str = False) 
         if (hidden := longitudes.abs() > _FARTHEST_VISIBLE).mean() > 0.1:  # as Carrington longitudes would be
             require("LON_FWT", ~hidden, "on the visible Sun, in degrees west of the central meridian")
         records["LON_FWT"] = longitudes
+        if _daily_drift(records) < -_LEAST_DRIFT:
+            raise InputError(
+                f"{path}: the patches' {own['LON_FWT']!r} falls from day to day, so it counts east as "
+                "positive; change its sign, as west must be positive"
+            )
     return _with_provenance(records, path, own)
 
 
@@ -121,6 +127,16 @@ def _find_columns(path: Path, labelled: bool | str) -> dict[str, str]:
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
     return {name: spelling for name, spelling in found.items() if spelling}
+
+
+def _daily_drift(records: pd.DataFrame) -> float:
+    """The median gain of a patch's longitude in a day, or NaN if no patch has two records."""
+    patches = records.filter(["HARPNUM", "NOAA_ARS"]).replace("", None)
+    if "T_REC" not in records or patches.empty:
+        return np.nan
+    steps = records.sort_values("T_REC").groupby(patches.iloc[:, 0])[["LON_FWT", "T_REC"]].diff()
+    days = pd.to_timedelta(steps["T_REC"]) / DAY
+    return (steps["LON_FWT"] / days)[days > 0].median()
 
 
 def _with_provenance(records: pd.DataFrame, path: Path, own: dict[str, str]) -> pd.DataFrame:

@@ -29,7 +29,7 @@ from flarerf.solar.forecast.skill import (
     reliability_curves,
     rotations,
 )
-from flarerf.solar.regions import listed_numbers
+from flarerf.solar.regions import by_region, listed_numbers
 from flarerf.solar.samples.daily import disc_flares, label_records, window_of
 
 REGIONS = "Regions"
@@ -70,7 +70,7 @@ class Verified:
 
     def summary(self) -> str:
         told = f"{self.scored:,} scored" + (f", from {' to '.join(self.span)}" if self.span else "")
-        told += f", of which {self.hindcasts:,} were made in hindsight" if self.hindcasts else ""
+        told += f", {self.hindcasts:,} of them made in hindsight" if self.hindcasts else ""
         left_out = "; ".join(f"{count:,} {reason}" for reason, count in self.left_out.items())
         return f"{told}. Left out: {left_out}." if left_out else f"{told}."
 
@@ -161,14 +161,17 @@ def _verify(model: ArchivedModel, subject: str, rows: pd.DataFrame, catalogue: C
             left_out[reason] = int(chosen.sum())
         return rows[~chosen].reset_index(drop=True)
 
-    window, rows = window_of(model.window_hours), rows.sort_values(["issued", "T_REC"], kind="stable")
+    window = window_of(model.window_hours)
     rows = leave_out(
         "without probabilities or a time", rows[["T_REC", *PROBABILITY_COLUMNS]].isna().any(axis="columns")
     )
     if subject == REGIONS:
         rows = leave_out("without a NOAA region", rows["NOAA_ARS"] == "")
     rows = rows.assign(day=rows["T_REC"].dt.normalize())
-    rows = leave_out("that repeat a day's first forecast", rows.duplicated(["NOAA_ARS", "day"]))
+    # Of a region's several patches in one run, the most active stands for it.
+    rows = rows.sort_values(["issued", "T_REC", "chance_C"], ascending=[True, True, False], ignore_index=True)
+    keys = by_region(rows)[["region", "day"]] if subject == REGIONS else rows[["day"]]
+    rows = leave_out("that repeat a day's first forecast", keys.duplicated().groupby(level=0).any())
     rows = leave_out("within the model's training period", rows["day"].between(*model.trained))
     if subject == REGIONS:
         rows["observed"] = label_records(rows[["T_REC", "NOAA_ARS"]], catalogue, window)["flare_class"]
@@ -187,13 +190,5 @@ def _verify(model: ArchivedModel, subject: str, rows: pd.DataFrame, catalogue: C
     skills = measure_skill(subject, events, {MODEL: probabilities}, levels, groups, seed=1)
     span = f"{rows['day'].min():%F}", f"{rows['day'].max():%F}"
     hindcasts = int((rows["issued"] >= rows["T_REC"] + window).sum())
-    return Verified(
-        model,
-        subject,
-        len(rows),
-        span,
-        hindcasts,
-        left_out,
-        skills,
-        reliability_curves(events, probabilities),
-    )
+    curves = reliability_curves(events, probabilities)
+    return Verified(model, subject, len(rows), span, hindcasts, left_out, skills, curves)

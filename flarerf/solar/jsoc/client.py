@@ -53,8 +53,7 @@ class Jsoc:
     def __init__(
         self, url: str = JSOC_URL, *, timeout: float = 120, retries: int = remote.RETRIES, cache: bool = True
     ) -> None:
-        if not 0 < timeout <= 86_400 or retries < 0:
-            raise InputError("the time-out must be above 0 and at most a day, and retries at least 0")
+        remote.check_limits(timeout, retries)
         self.url, self.timeout, self.retries = remote.folder_address(url, "JSOC"), timeout, retries
         self.cache = cache
         self.fetch_times: list[datetime] = []
@@ -118,11 +117,12 @@ class Jsoc:
 
         try:
             return remote.with_retries(
-                attempt, is_transient=lambda error: isinstance(error, _TransientError), retries=self.retries
+                attempt, lambda error: isinstance(error, _TransientError), self.retries
             )
         except JsocError as error:
-            advice = "; run again to resume" if isinstance(error, _TransientError) else ""
-            raise JsocError(f"JSOC failed on {record_set[:60]}: {error}{advice}") from error
+            advice = "; run again to resume" if self.cache and isinstance(error, _TransientError) else ""
+            asked = re.sub(",.*,", ",...,", record_set)
+            raise JsocError(f"JSOC failed on {asked}: {error}{advice}") from error
 
     def _request(self, **query: str) -> Any:
         import requests

@@ -36,7 +36,8 @@ def span(first: date, last: date) -> pd.DatetimeIndex:
     """The days from `first` to `last` on which HMI can have observed."""
     days = pd.date_range(max(first, FIRST_DAY), min(last, utc_now().date()))
     if days.empty:
-        raise InputError(f"no day from {first} to {last} lies between {FIRST_DAY}, when HMI began, and today")
+        asked = f"{first} does not lie" if first == last else f"no day from {first} to {last} lies"
+        raise InputError(f"{asked} between {FIRST_DAY}, when HMI began, and today")
     return days
 
 

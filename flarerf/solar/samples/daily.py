@@ -64,7 +64,7 @@ def disc_flares(times: pd.Series, catalogue: Catalogue, window: pd.Timedelta = D
 def counted_flares(catalogue: Catalogue) -> pd.DataFrame:
     """The flares of at least B1, each with a `peak`."""
     flares = catalogue.flares[catalogue.flares["goes_class"] >= "B"]
-    return flares[["start", "region", "flux"]].assign(peak=peak_time(flares))
+    return flares[["start", "region", "flux", "goes_class"]].assign(peak=peak_time(flares))
 
 
 def class_ranks(classes: pd.Series) -> NDArray[np.float64]:
