@@ -1,5 +1,6 @@
 """The `flarerf` command. Each command imports its work when it runs, so that `--help` is quick."""
 
+import io
 import sys
 import warnings
 from functools import cache, partial
@@ -47,6 +48,8 @@ def describe(
 
 def main() -> None:
     """Run a command, turning bad input and failed file access into a plain message and exit status 1."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")  # Printed tables are UTF-8, as written ones are.
     say_once = cache(partial(typer.echo, err=True))  # Each fold's forest may give the same warning.
     warnings.showwarning = lambda message, *_, **__: say_once(f"warning: {message}")
     try:

@@ -112,7 +112,8 @@ def _as_utf8(data: bytes, options: ReadOptions) -> bytes:
     if not (options.encoding or str(found).lower().startswith("utf")):
         found = options.code_page or found
     try:
-        return data.decode(found or "").removeprefix("\ufeff").encode()
+        text = data.decode(found or "")
+        return data if found == "utf-8" and text[:1] != "\ufeff" else text.removeprefix("\ufeff").encode()
     except (UnicodeError, LookupError):
         raise ReadError(f"the file is not {found or 'plain'} text", "if it is, give its --encoding") from None
 

@@ -5,7 +5,6 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import pyarrow as pa
 
@@ -15,15 +14,10 @@ from flarerf.tables.delimited import DelimitedText
 from flarerf.tables.layout import LAYOUT_ROWS, default_names, find_header
 from flarerf.tables.packing import open_packed
 
-if TYPE_CHECKING:
-    from python_calamine import CalamineSheet
-
 MAX_BYTES = 8 * 2**30
 EXCEL_SUFFIXES = (".xlsx", ".xlsm", ".xls", ".ods")
 PARQUET_SUFFIXES = (".parquet", ".pq")
-_is_notes = re.compile(
-    r"read ?me|notes?|about|info|description|meta ?data|(data )?dictionary", re.I
-).fullmatch
+_is_notes = re.compile(r"(?i)read ?me|notes?|about|info|description|meta ?data|(data )?dictionary").fullmatch
 
 
 @dataclass(frozen=True)
@@ -66,10 +60,6 @@ def _cell_text(value: object) -> str:
     return f"{value:.0f}" if whole else str(value).upper() if isinstance(value, bool) else str(value)
 
 
-def _likeness_to_a_table(page: "CalamineSheet") -> tuple[int, bool]:
-    return min(page.width, 2) * min(page.height, 2), not _is_notes(page.name)
-
-
 def _open_excel(data: bytes, options: ReadOptions) -> Sheet:
     from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
@@ -77,7 +67,7 @@ def _open_excel(data: bytes, options: ReadOptions) -> Sheet:
         with CalamineWorkbook.from_filelike(pa.BufferReader(data)) as book:
             shown = (page.name for page in book.sheets_metadata if page.visible == SheetVisibleEnum.Visible)
             pages = (book.get_sheet_by_name(name, load_merged_cells=False) for name in shown)
-            page = max(pages, key=_likeness_to_a_table)
+            page = max(pages, key=lambda p: (min(p.width, 2) * min(p.height, 2), not _is_notes(p.name)))
             rows = [list(map(_cell_text, row)) for row in page.to_python()]
     except CalamineError:
         raise ReadError("the file is not a readable workbook; if it is text, name it .csv") from None

@@ -178,9 +178,9 @@ class ColumnReader:
 
     def _factor(self, column: pd.Series) -> pd.Categorical:
         name = str(column.name)
-        if name not in self.typed:
-            column = with_one_spelling(column)
         ordered = name in self.orders or getattr(column.dtype, "ordered", False)
+        if not ordered and name not in self.typed:
+            column = with_one_spelling(column)
         if not ordered and (levels := column.nunique()) > MAX_LEVELS:
             raise InputError(
                 f"column {name!r} has {levels:,} levels, but a factor may have at most {MAX_LEVELS}; "

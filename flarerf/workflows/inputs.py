@@ -11,7 +11,6 @@ from typing import Any
 import pandas as pd
 from pandas.api.types import infer_dtype
 
-from flarerf._util.checks import MAX_COLUMNS
 from flarerf._util.problems import Problems
 from flarerf.errors import InputError
 from flarerf.forest.columns import holds_words, unsaved_levels_in
@@ -51,7 +50,7 @@ def _source_with_names(path: Path, reading: SourceOptions, names: list[str], kno
 
 def _training_names(width: int, known: TrainingFile, predictors: list[str]) -> list[str]:
     """Columns without names go by position, which moves if the new rows lack the target."""
-    every = default_names(min(known.unnamed_columns, MAX_COLUMNS))
+    every = default_names(known.unnamed_columns)
     used = {name.split()[0] for name in predictors}
     for names in (every, [n for n in every if n != known.target], [n for n in every if n in used]):
         if len(names) == width:

@@ -19,7 +19,9 @@ MANY_LEVELS = f"more than {MAX_LEVELS} levels"
 _IDENTIFIER_NAME = re.compile(r"id .*|(.* )?(ids?|uuid|guid|identifier)|row ?(id|names?)|#")
 _DATE_NAME = re.compile(r"date .*|(.* )?(date|datetime|timestamp)|m?jd")
 _NUMBER = "index|idx|no|nr|num|number"
-_PERSON_NAME = re.compile(rf"(customer|patient|subject) ?({_NUMBER}|code)?")
+_PERSON_NAME = re.compile(
+    rf"(customer|patient|subject) ?({_NUMBER}|code)?|(account|employee|member|phone|policy) ?({_NUMBER})"
+)
 # These may name measurements too: NO is a gas, and a song has a key.
 _THING_NAME = re.compile(rf"(case|event|key|obs|order|record|row|sample|serial) ?({_NUMBER}|code)?|{_NUMBER}")
 _NUMBERED = r"[^\d.,]*\d+([.,]0+)?"

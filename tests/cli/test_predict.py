@@ -157,3 +157,11 @@ def test_swapped_or_absent_files_are_named(flarerf, forest):
         "predict plants.csv model.frf"
     )
     assert "new.csv" in flarerf.refuses(PREDICT)
+
+
+def test_labels_are_printed_in_any_locale(flarerf, plants, monkeypatch):
+    plants.replace("tree", "été").to_csv("new.csv", index=False)
+    flarerf.succeeds("fit new.csv -t kind --ntree 9 -o model.frf")
+    monkeypatch.setattr("sys.stdout", stdout := io.TextIOWrapper(io.BytesIO(), "ascii", write_through=True))
+    flarerf.succeeds(PREDICT)
+    assert "été" in stdout.buffer.getvalue().decode()

@@ -272,3 +272,8 @@ def test_columns_that_only_partly_share_a_unit_stop_nothing(flarerf, plants):
     plants.assign(mileage=mileage, flat=["1 BHK", "2 BHK", "Studio"] * 20).to_csv("plants.csv", index=False)
     about = json.loads(flarerf.succeeds(f"{FIT} --json"))
     assert (list(about["left_out"]), list(about["factors"])) == (["mileage"], ["soil", "flat"])
+
+
+def test_an_employee_number_is_no_predictor(flarerf, plants):
+    plants.assign(EmployeeNumber=range(100, 220, 2)).to_csv("plants.csv", index=False)
+    assert json.loads(flarerf.succeeds(f"{FIT} --json"))["left_out"] == {"EmployeeNumber": "identifier"}

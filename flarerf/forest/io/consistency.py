@@ -80,6 +80,9 @@ def _check_schema(schema: Schema) -> None:
     for position, term in schema.computed.items():
         require_valid(term)
         _require(term.label == schema.names[position], "formula")
+    if file := schema.training_file:
+        _require(file.decimal in (None, ".", ",") and file.separator in (None, *",;\t| "), "training file")
+        _require(0 <= file.unnamed_columns <= MAX_COLUMNS, "training file")
     if schema.variables:
         _check_matrix(schema, schema.variables)
 
