@@ -37,7 +37,7 @@ LIMITS = {
 }
 MEASURE_NAMES = ["sort", "bag", "search", "partition", "tally", "importance", "nodes", "candidates"]
 ROUTE_NAMES = [
-    "exact scan", "across columns", "histogram", "buckets", "sorted", "many classes", "wide counts", "presorted",
+    "exact scan", "across columns", "across exactly", "histogram", "buckets", "sorted", "many classes", "wide counts", "presorted",
     "factor", "close call", "per row", "blocked", "partitioned",
 ]
 require_length(len(MEASURE_NAMES), MEASURES)

@@ -7,6 +7,7 @@ cdef enum:
     NEAR_UNIT_ERROR = 512
     WEIGHTED_ERROR = 32
     PREFILTER_ERROR = 16
+    ULP_TOLERANCE = 16
     CEILING_ERROR = 512
     REGRESSION_ERROR = 32
 
@@ -33,6 +34,11 @@ cdef inline double gini_error_scale(double draws, double weight, bint near_unit)
 cdef inline float prefilter_threshold(double score) noexcept nogil:
     """A candidate that fails this threshold in single precision is surely below `score`."""
     return score * (1 - <double>PREFILTER_ERROR / (1 << 24))
+
+
+cdef inline double single_precision_error(double score) noexcept nogil:
+    """A score that was computed in floats differs from R's by at most this."""
+    return score * <double>ULP_TOLERANCE / (1 << 25)
 
 
 cdef inline double ceiling_margin(double error_scale, double weight, double lightest) noexcept nogil:

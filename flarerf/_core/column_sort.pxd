@@ -1,12 +1,14 @@
 """Sorting a small node by LANES columns at once, one column to a lane.
 
 Each of the node's rows is one vector of ranks, read from the table's row-major copy. A sorting network over
-those vectors sorts every lane, with no branch and no move between lanes. It is Batcher's odd-even merge sort.
+those vectors sorts every lane, with no branch and no move between lanes.
+Blocks of rows get Batcher's odd-even merge sort, and are joined by bitonic merges.
 """
-from flarerf._core.vector cimport LANES, load, maximum, minimum, specialised, store, vint, word
+from flarerf._core.vector cimport LANES, load, maximum, minimum, specialised, splat, store, vectors_for, vint, word
 
 cdef enum:
-    MAX_NETWORK_ROWS = 64
+    MAX_NETWORK_ROWS = 256
+    BLOCK = 16    # This many rows are sorted or merged in registers.
     TAG_BITS = 8  # A sorted item is a rank above a tag that stands for its row.
 
 
@@ -32,12 +34,6 @@ cdef inline specialised merge_16(vint* v, int step) noexcept nogil:
     merge_8(v, 2 * step)
     merge_8(v + step, 2 * step)
     finish_merge(v, step, 16)
-
-
-cdef inline specialised merge_32(vint* v, int step) noexcept nogil:
-    merge_16(v, 2 * step)
-    merge_16(v + step, 2 * step)
-    finish_merge(v, step, 32)
 
 
 cdef inline specialised finish_merge(vint* v, int step, int count) noexcept nogil:
@@ -77,26 +73,72 @@ cdef inline specialised sort_block(
         store(ordered + i * LANES, v[i])
 
 
+cdef inline specialised order_halves(vint* v, int size) noexcept nogil:
+    cdef int i
+    for i in range(size // 2):
+        order_two(v + i, v + i + size // 2)
+
+
+cdef inline specialised sort_bitonic_8(vint* v) noexcept nogil:
+    cdef int i
+    order_halves(v, 8)
+    for i in range(2):
+        order_halves(v + 4 * i, 4)
+    for i in range(4):
+        order_halves(v + 2 * i, 2)
+
+
+cdef inline void merge_blocks(vint* rows, Py_ssize_t blocks) noexcept nogil:
+    """Every exchange of this network ascends, so blocks past the end can be left out."""
+    cdef Py_ssize_t run = 1, step, block, i
+    cdef vint v[BLOCK]
+    while run < blocks:
+        block = run
+        while block < blocks:
+            for i in range(BLOCK):
+                order_two(rows + (block ^ (2 * run - 1)) * BLOCK + (BLOCK - 1 - i), rows + block * BLOCK + i)
+            block = (block + 1) | run
+        step = run // 2
+        while step:
+            block = step
+            while block < blocks:
+                for i in range(BLOCK):
+                    order_two(rows + (block - step) * BLOCK + i, rows + block * BLOCK + i)
+                block = (block + 1) | step
+            step //= 2
+        # A last run without a partner is in order already.
+        for block in range(blocks if (blocks - 1) & run else (blocks - 1) & -run):
+            for i in range(BLOCK):
+                v[i] = load(rows + block * BLOCK + i)
+            order_halves(v, BLOCK)
+            sort_bitonic_8(v)
+            sort_bitonic_8(v + 8)
+            for i in range(BLOCK):
+                store(rows + block * BLOCK + i, v[i])
+        run *= 2
+
+
+cdef inline void pad_to_block(word* row_starts, word* tags, Py_ssize_t size) noexcept nogil:
+    """Add rows that sort last. This needs the lanes past `size` in the last vector to be such rows already."""
+    cdef Py_ssize_t i
+    for i in range(vectors_for(size), vectors_for((size + BLOCK - 1) & -BLOCK)):
+        store(tags + i * LANES, splat(0xffffffffu))
+        store(row_starts + i * LANES, splat(0))
+
+
 cdef inline void sort_across_columns(
     const word* ranks, const word* row_starts, const word* tags, Py_ssize_t size, word* ordered
 ) noexcept nogil:
-    """Fill `ordered`, which must be aligned, with a vector for each row.
+    """Fill `ordered`, which must be aligned, with a vector for each row, up to the end of a block.
 
-    `ranks` points at the first of the columns in the table's first row, and `row_starts` count from there. Up to
-    the next power of two, and at least 4, the tags past `size` must have all bits set, so that they sort last.
+    `ranks` points at the first of the columns in the table's first row, and `row_starts` count from there.
     """
-    cdef vint* v = <vint*>ordered
-    cdef Py_ssize_t i, blocks = 1 if size <= 16 else 2 if size <= 32 else 4
+    cdef Py_ssize_t i, blocks = (size + BLOCK - 1) // BLOCK
     if size <= 4:
         sort_block(ranks, row_starts, tags, ordered, 4)
     elif size <= 8:
         sort_block(ranks, row_starts, tags, ordered, 8)
     else:
         for i in range(blocks):
-            sort_block(ranks, row_starts + 16 * i, tags + 16 * i, ordered + 16 * i * LANES, 16)
-        for i in range(blocks // 2):
-            merge_32(v + 32 * i, 1)
-        if blocks == 4:
-            for i in range(2):
-                merge_32(v + i, 2)
-            finish_merge(v, 1, 64)
+            sort_block(ranks, row_starts + BLOCK * i, tags + BLOCK * i, ordered + BLOCK * i * LANES, BLOCK)
+        merge_blocks(<vint*>ordered, blocks)

@@ -23,6 +23,7 @@ cdef enum Measure:
 cdef enum Route:
     EXACT_SCAN
     ACROSS_COLUMNS
+    ACROSS_EXACT
     HISTOGRAM
     BUCKETS
     SORTED

@@ -32,6 +32,11 @@ cdef inline uint64_t sortable_bits(double value) noexcept nogil:
     return bits ^ ((0 - (bits >> 63)) | (<uint64_t>1 << 63))
 
 
+cdef inline bint are_adjacent(uint64_t low, uint64_t high) noexcept nogil:
+    """Whether two sortable bits differ, but may have no double between them. The bits of -0.0 lie unused."""
+    return high - low - 1 < 2
+
+
 cdef inline void read_column(Ranker* self, const Rows* rows, Py_ssize_t c) noexcept nogil:
     cdef uint64_t* values = self.values
     cdef Rows own = rows[0]
@@ -105,6 +110,7 @@ cdef inline bint rank_few_values(Ranker* self, Column* column, Py_ssize_t count)
     sort_rows(first_rows, distinct, values, self.space)
     for row in range(distinct):
         rank_in_slot[slots[first_rows[row]]] = row
+        column.has_adjacent |= row > 0 and are_adjacent(values[first_rows[row - 1]], values[first_rows[row]])
     for row in range(count):
         bins[row] = rank_in_slot[slots[row]]
     column.distinct = distinct
@@ -121,11 +127,13 @@ cdef inline void rank_many_values(Ranker* self, Column* column, Py_ssize_t count
     cdef uint8_t* bin_of_rank = <uint8_t*>self.space.ordered
     cdef uint64_t scale = ((<uint64_t>BINS << 32) - 1) // (2 * count)
     cdef Py_ssize_t i, rank = 0
+    cdef bint adjacent = False
     sorted_ranks[0] = 0
     for i in range(1, count):
         rank += values[order[i]] != values[order[i - 1]]
+        adjacent |= are_adjacent(values[order[i - 1]], values[order[i]])
         sorted_ranks[i] = rank
-    column.distinct = rank + 1
+    column.distinct, column.has_adjacent = rank + 1, adjacent
     starts[rank + 1] = count
     for i in range(count - 1, -1, -1):
         own.ranks[order[i]] = sorted_ranks[i]
@@ -160,6 +168,7 @@ cdef inline void rank_column(Ranker* self, Table* table, Py_ssize_t c) noexcept 
         for row in range(count):
             column.bins[row] = <int>cell(&table.rows, row, c) - 1
         return
+    column.has_adjacent = False
     read_column(self, &table.rows, c)
     if not rank_few_values(self, column, count):
         rank_many_values(self, column, count)

@@ -1,9 +1,8 @@
 """The training table. Each column is turned once into whole-number ranks, which sort as its values do."""
-from libc.math cimport isfinite
 from libc.stdint cimport int32_t, uint8_t
 
 from flarerf._core.memory cimport allocate, doubles_of, int32s_of
-from flarerf._core.vector cimport LANES, gather, gather_bytes, load, prefetch, store, vectors_for, word
+from flarerf._core.vector cimport ALL_BITS, LANES, gather, gather_bytes, prefetch, store, vectors_for, word
 
 cdef enum:
     MAX_LEVELS = 53  # A set of levels must fit the mantissa of a double.
@@ -23,6 +22,7 @@ cdef struct Column:
     int levels            # It is 0 for a numeric column.
     word distinct         # The ranks are below this.
     bint has_ties
+    bint has_adjacent     # Whether the midpoint of two of its values may round up to the higher one.
     # Per row, its bin. With at most BINS distinct values the bin is the rank, and `ranks` is not filled.
     # Otherwise the bins are ranges of ranks with about equally many rows.
     uint8_t* bins
@@ -31,6 +31,10 @@ cdef struct Column:
     word* positions       # Per row, its place after R's sort. It is filled only if the order of ties matters.
     word* row_of_rank     # Per rank, one row that has it.
     word* order           # The rows by rising value. It is NULL unless columns are presorted.
+    # In a large table, up to this many rows are read from the row-major ranks, which their node has just cached.
+    Py_ssize_t row_major_rows
+    const word* row_major_ranks
+    Py_ssize_t width
 
 cdef struct Table:
     Rows rows
@@ -48,10 +52,15 @@ cdef inline Rows rows_of(object cells, object levels) except *:
     return Rows(doubles_of(cells, count * width), count, width, int32s_of(levels, width))
 
 
+cdef inline bint is_large(const Rows* rows) noexcept nogil:
+    """Whether the table outgrows a core's own cache."""
+    return rows.count * rows.width > 1 << 17
+
+
 cdef inline int make_table(Table* self, Rows rows, object plan, list arena) except -1:
     cdef Py_ssize_t c, cells = rows.count * rows.width
     cdef bint orders_ties = not plan.unit_weights
-    cdef uint8_t* bins = <uint8_t*>allocate(arena, cells + 3, 1)
+    cdef uint8_t* bins = <uint8_t*>allocate(arena, cells, 1)
     cdef word* bin_starts = <word*>allocate(arena, (rows.count > BINS) * rows.width * (BINS + 1), sizeof(word))
     cdef word* ranks = <word*>allocate(arena, cells, sizeof(word))
     cdef word* positions = <word*>allocate(arena, orders_ties * cells, sizeof(word))
@@ -60,9 +69,9 @@ cdef inline int make_table(Table* self, Rows rows, object plan, list arena) exce
     self[0] = Table(rows, <Column*>allocate(arena, rows.width, sizeof(Column)), orders_ties, NULL, NULL)
     for c in range(rows.width):
         self.columns[c] = Column(
-            rows.levels[c] if rows.levels != NULL else 0, 0, False, bins + c * rows.count,
+            rows.levels[c] if rows.levels != NULL else 0, 0, False, False, bins + c * rows.count,
             bin_starts + (rows.count > BINS) * c * (BINS + 1), ranks + c * rows.count,
-            positions + orders_ties * c * rows.count, row_of_rank + c * rows.count, NULL,
+            positions + orders_ties * c * rows.count, row_of_rank + c * rows.count, NULL, 0, NULL, rows.width,
         )
         if order != NULL:
             self.columns[c].order = order + c * rows.count
@@ -70,6 +79,9 @@ cdef inline int make_table(Table* self, Rows rows, object plan, list arena) exce
         self.row_major_ranks = <word*>allocate(arena, cells + LANES, sizeof(word))
         if orders_ties:
             self.row_major_positions = <word*>allocate(arena, cells + LANES, sizeof(word))
+        for c in range(rows.width):
+            self.columns[c].row_major_rows = plan.across_rows if is_large(&rows) else 0
+            self.columns[c].row_major_ranks = self.row_major_ranks + c
     return 0
 
 
@@ -90,18 +102,23 @@ cdef inline word rank_of(const Column* column, word row) noexcept nogil:
 cdef inline void gather_words(const word* by_row, const word* rows, Py_ssize_t count, word* found) noexcept nogil:
     cdef Py_ssize_t i
     for i in range(vectors_for(count)):
-        store(found + i * LANES, gather(by_row, load(rows + i * LANES)))
+        store(found + i * LANES, gather(by_row, rows + i * LANES, 1))
 
 
 cdef inline void gather_bins(const Column* column, const word* rows, Py_ssize_t count, word* found) noexcept nogil:
     cdef const uint8_t* bins = column.bins
     cdef Py_ssize_t i
     for i in range(vectors_for(count)):
-        store(found + i * LANES, gather_bytes(bins, load(rows + i * LANES)))
+        store(found + i * LANES, gather_bytes(bins, rows + i * LANES, ALL_BITS))
 
 
 cdef inline void gather_ranks(const Column* column, const word* rows, Py_ssize_t count, word* found) noexcept nogil:
-    if has_few_values(column):
+    cdef const word* row_major = column.row_major_ranks
+    cdef Py_ssize_t i, width = column.width
+    if count <= column.row_major_rows:
+        for i in range(vectors_for(count)):
+            store(found + i * LANES, gather(row_major, rows + i * LANES, width))
+    elif has_few_values(column):
         gather_bins(column, rows, count, found)
     else:
         gather_words(column.ranks, rows, count, found)
@@ -110,21 +127,18 @@ cdef inline void gather_ranks(const Column* column, const word* rows, Py_ssize_t
 cdef inline void prefetch_rows(const Rows* rows, const word* chosen, Py_ssize_t count) noexcept nogil:
     """Ask at once for a few short rows of a table that is too large for the cache."""
     cdef Py_ssize_t i, line
-    if rows.count * rows.width > 1 << 16 and rows.width <= 64 and count <= 1024:
+    if is_large(rows) and rows.width <= 64 and count <= 1024:
         for i in range(count):
             for line in range((rows.width + 14) // 8):
                 prefetch(rows.cells + chosen[i] * rows.width + min(8 * line, rows.width - 1))
 
 
+cdef inline void prefetch_row_major(const Table* self, const word* rows, Py_ssize_t count) noexcept nogil:
+    cdef Py_ssize_t i, line, width = self.rows.width
+    for i in range(count):
+        for line in range((width + 30) // 16):
+            prefetch(self.row_major_ranks + rows[i] * width + min(16 * line, width - 1))
+
+
 cdef inline double value_of_rank(const Table* self, int column, word rank) noexcept nogil:
     return cell(&self.rows, self.columns[column].row_of_rank[rank], column)
-
-
-cdef inline double midpoint(double low, double high) noexcept nogil:
-    """R's threshold. Between adjacent doubles it can round up to `high`, and then does so here too."""
-    cdef double middle = 0.5 * (low + high)
-    if isfinite(middle):
-        return middle
-    # R's sum overflows here, and its threshold then separates nothing.
-    middle = 0.5 * low + 0.5 * high
-    return middle if middle < high else low

@@ -43,6 +43,7 @@ PRIMITIVE void store(void *to, vint v) { memcpy(to, &v, sizeof v); }
 PRIMITIVE vint splat(uint32_t value) { return (vint){0} + value; }
 PRIMITIVE vfloat splat_float(float value) { return value - (vfloat){0}; }
 PRIMITIVE vfloat to_float(vint v) { return __builtin_convertvector((vsigned)v, vfloat); }
+PRIMITIVE vint bits_of(vfloat v) { return (vint)v; }
 PRIMITIVE unsigned first_lane(vint v) { return v[0]; }
 PRIMITIVE vint all_if_less(vint a, vint b) { return (vint)((vsigned)a < (vsigned)b); }
 PRIMITIVE vint halves_less(vint a, vint b) { return (vint)((vhalves)a < (vhalves)b); }
@@ -111,6 +112,18 @@ PRIMITIVE vint square_halves(vint v) { return (v & 0xffff) * (v & 0xffff) + (v >
 PRIMITIVE vint plus(vint a, vint b) { return a + b; }
 PRIMITIVE vint prefix_sum(vint v) { SCAN(v, plus) return v; }
 
+/* Plain loads beat the gather instructions on AMD's processors, and on Intel's since their Downfall fix. */
+PRIMITIVE vint gather(const uint32_t *table, const uint32_t *at, size_t step) {
+    vint out = {0};
+    EACH_LANE out[i] = table[at[i] * step];
+    return out;
+}
+PRIMITIVE vint gather_bytes(const uint8_t *table, const uint32_t *at, uint32_t mask) {
+    vint out = {0};
+    EACH_LANE out[i] = table[at[i] & mask];
+    return out;
+}
+
 #define REDUCE(v, join) \
     if (LANES > 8) v = join(v, swap_lanes(v, 8)); \
     if (LANES > 4) v = join(v, swap_lanes(v, 4)); \
@@ -121,10 +134,6 @@ PRIMITIVE unsigned minimum_of_lanes(vint v) { REDUCE(v, minimum) }
 
 #if defined(FLARERF_AVX512)
 PRIMITIVE unsigned lanes_above(vint a, vint b) { return _mm512_cmpgt_epi32_mask((native)a, (native)b); }
-PRIMITIVE vint gather(const uint32_t *table, vint at) { return (vint)_mm512_i32gather_epi32((native)at, table, 4); }
-PRIMITIVE vint gather_bytes(const uint8_t *table, vint at) {
-    return (vint)_mm512_i32gather_epi32((native)at, table, 1) & 255;
-}
 PRIMITIVE unsigned floats_at_least(vfloat a, vfloat b) { return _mm512_cmp_ps_mask(a, b, _CMP_GE_OQ); }
 PRIMITIVE unsigned lanes_in_set(vint numbers, const uint32_t *set, int size) {
     vint words = (vint)_mm512_permutexvar_epi32((native)(numbers >> 5), (native)load(set));
@@ -135,12 +144,6 @@ PRIMITIVE void compress(uint32_t *to, vint v, unsigned chosen) {
 }
 #elif defined(FLARERF_AVX2)
 PRIMITIVE unsigned lanes_above(vint a, vint b) { return _mm256_movemask_ps((vfloat)all_if_less(b, a)); }
-PRIMITIVE vint gather(const uint32_t *table, vint at) {
-    return (vint)_mm256_i32gather_epi32((const int *)table, (native)at, 4);
-}
-PRIMITIVE vint gather_bytes(const uint8_t *table, vint at) {
-    return (vint)_mm256_i32gather_epi32((const int *)table, (native)at, 1) & 255;
-}
 PRIMITIVE unsigned floats_at_least(vfloat a, vfloat b) { return _mm256_movemask_ps((vfloat)(a >= b)); }
 PRIMITIVE unsigned lanes_in_set(vint numbers, const uint32_t *set, int size) {
     vfloat words = _mm256_permutevar8x32_ps((vfloat)load(set), (native)(numbers >> 5));
@@ -165,8 +168,6 @@ PRIMITIVE unsigned lanes_above(vint a, vint b) {
     bits |= swap_lanes(bits, 2);
     return (bits | swap_lanes(bits, 1))[0];
 }
-PRIMITIVE vint gather(const uint32_t *table, vint at) { vint out = at; EACH_LANE out[i] = table[at[i]]; return out; }
-PRIMITIVE vint gather_bytes(const uint8_t *table, vint at) { vint out = at; EACH_LANE out[i] = table[at[i]]; return out; }
 PRIMITIVE unsigned floats_at_least(vfloat a, vfloat b) { return lanes_above(splat(0), (vint)(a >= b)); }
 PRIMITIVE unsigned lanes_in_set(vint numbers, const uint32_t *set, int size) {
     unsigned lanes = 0;
@@ -194,6 +195,9 @@ PRIMITIVE vhalf_width load_half(const uint32_t *from) { vhalf_width v; memcpy(&v
 
 #if defined(FLARERF_AVX512)
 typedef __mmask8 vmask;
+PRIMITIVE vint choose_if_less(vint a, vint b, vint then, vint otherwise) {
+    return (vint)_mm512_mask_mov_epi32((native)otherwise, lanes_above(b, a), (native)then);
+}
 PRIMITIVE vmask where_above(vdouble a, vdouble b) { return _mm512_cmp_pd_mask(a, b, _CMP_GT_OQ); }
 PRIMITIVE vmask where_at_least(vdouble a, vdouble b) { return _mm512_cmp_pd_mask(a, b, _CMP_GE_OQ); }
 PRIMITIVE vmask where_equal(vdouble a, vdouble b) { return _mm512_cmp_pd_mask(a, b, _CMP_EQ_OQ); }
@@ -202,6 +206,9 @@ PRIMITIVE vdouble add_where(vmask where, vdouble a, vdouble b) { return _mm512_m
 PRIMITIVE unsigned mask_bits(vmask where) { return where; }
 #else
 typedef int64_t vmask __attribute__((vector_size(4 * LANES)));
+PRIMITIVE vint choose_if_less(vint a, vint b, vint then, vint otherwise) {
+    return (then & all_if_less(a, b)) | (otherwise & ~all_if_less(a, b));
+}
 PRIMITIVE vmask where_above(vdouble a, vdouble b) { return (vmask)(a > b); }
 PRIMITIVE vmask where_at_least(vdouble a, vdouble b) { return (vmask)(a >= b); }
 PRIMITIVE vmask where_equal(vdouble a, vdouble b) { return (vmask)(a == b); }
@@ -229,18 +236,17 @@ PRIMITIVE vdouble load_field(const uint32_t *from, int shift, int mask) { return
 
 PRIMITIVE vdouble look_up(const double *table, int size, const uint32_t *at, int mask) {
 #ifdef FLARERF_AVX512
-    vhalf_width slots = load_half(at) & mask;
-    native wide = _mm512_cvtepi32_epi64((half_native)slots);
-    if (size > 32) return _mm512_i32gather_pd((half_native)slots, table, 8);
-    vdouble low = _mm512_permutex2var_pd(load_doubles(table), wide, load_doubles(table + 8));
-    if (size <= 16) return low;
-    vdouble high = _mm512_permutex2var_pd(load_doubles(table + 16), wide, load_doubles(table + 24));
-    return choose(_mm512_test_epi64_mask(wide, _mm512_set1_epi64(16)), high, low);
-#else
-    vdouble out = splat_double(0);
-    _Pragma("GCC unroll 4") for (int i = 0; i < DOUBLES; i++) out[i] = table[at[i] & mask];
-    return out;
+    native slots = _mm512_cvtepi32_epi64((half_native)load_half(at));
+    if (size <= 32) {
+        vdouble low = _mm512_permutex2var_pd(load_doubles(table), slots, load_doubles(table + 8));
+        if (size <= 16) return low;
+        vdouble high = _mm512_permutex2var_pd(load_doubles(table + 16), slots, load_doubles(table + 24));
+        return choose(_mm512_test_epi64_mask(slots, _mm512_set1_epi64(16)), high, low);
+    }
 #endif
+    vdouble out = {0};
+    _Pragma("GCC unroll 8") for (int i = 0; i < DOUBLES; i++) out[i] = table[at[i] & mask];
+    return out;
 }
 
 /* Four doubles, on every path. */

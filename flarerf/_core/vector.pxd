@@ -8,6 +8,7 @@ cdef enum:
     # reads this many items before it writes any.
     READ_AHEAD = 8
     MAX_LANES = 16
+    ALL_BITS = -1
 
 cdef extern from "vector.h" nogil:
     enum: LANES    # The 32-bit lanes of a vector: 16 with AVX-512, 8 with AVX2, and otherwise 4.
@@ -33,11 +34,12 @@ cdef extern from "vector.h" nogil:
     vint maximum(vint a, vint b)
     vint all_if_less(vint a, vint b)           # All bits are set in the lanes where a < b.
     vint all_if_equal(vint a, vint b)
+    vint choose_if_less(vint a, vint b, vint then, vint otherwise)
     vint prefix_sum(vint v)
     word sum_of_lanes(vint v)
     word minimum_of_lanes(vint v)
-    vint gather(const word* table, vint at)
-    vint gather_bytes(const uint8_t* table, vint at)  # It may read three bytes past each of them.
+    vint gather(const word* table, const word* at, size_t step)         # Lane i is table[at[i] * step].
+    vint gather_bytes(const uint8_t* table, const word* at, word mask)  # Lane i is table[at[i] & mask].
 
     # These treat each lane as two 16-bit numbers below 2^15.
     vint halves_less(vint a, vint b)
@@ -53,7 +55,8 @@ cdef extern from "vector.h" nogil:
 
     vfloat splat_float(float value)
     vfloat to_float(vint v)
-    vfloat multiply_add(vfloat a, vfloat b, vfloat c)  # It is fused on some paths, so it serves only prefilters.
+    vint bits_of(vfloat v)  # Positive floats order as their bits do.
+    vfloat multiply_add(vfloat a, vfloat b, vfloat c)  # It is fused on some paths, so it serves only approximations.
     unsigned int floats_at_least(vfloat a, vfloat b)
 
     vdouble load_doubles(const double* source)

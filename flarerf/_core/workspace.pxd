@@ -5,6 +5,7 @@ from flarerf._core.profiler cimport Profiler
 from flarerf._core.sort cimport SortSpace, make_sort_space
 from flarerf._core.stream cimport Stream
 from flarerf._core.table cimport Table
+from flarerf._core.thresholds cimport Thresholds, make_thresholds
 from flarerf._core.vector cimport LANES, word
 
 cdef struct Workspace:
@@ -18,6 +19,7 @@ cdef struct Workspace:
     SortSpace space        # It has room for all rows, or for the whole bag if that is longer.
     # Per row of the node that is being split, all bits are set if it goes left. The rest of the last vector is 0.
     word* goes_left
+    Thresholds thresholds
     Profiler profiler
     Stream stream
 
@@ -31,6 +33,7 @@ cdef inline int make_workspace(Workspace* self, Table* table, object plan, list 
     self.stream.old_version = plan.old_version
     make_sampler(&self.sampler, plan, arena)
     make_column_pool(&self.pool, table.rows.width, arena)
+    make_thresholds(&self.thresholds, self.node_limit, arena)
     cdef Py_ssize_t longest = max(table.rows.count, self.sampler.drawn_count)
     make_sort_space(&self.space, longest, arena)
     self.goes_left = <word*>allocate(arena, longest + 2 * LANES, sizeof(word))

@@ -139,7 +139,7 @@ def _across_rows(x: Predictors, mtry: int, regression: bool) -> int:
 
     columns, levels = x.cells.shape[1], x.schema.level_counts
     numeric_draws = mtry if levels is None else mtry * float((levels == 0).mean())
-    steps_per_draw = int(os.environ.get("T0", 12))
+    steps_per_draw = int(os.environ.get("T0", 16 if regression else 64))
     rows = int(steps_per_draw * numeric_draws / math.ceil(columns / core.LIMITS["doubles"]))
     return min(rows, core.LIMITS["network_rows"]) if rows >= 3 else 0
 

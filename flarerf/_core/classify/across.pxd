@@ -1,160 +1,128 @@
-"""Searching a small node in all its columns at once, one column to a lane.
+"""Approximate scores for a small node in all its columns at once, one column to a lane.
 
-Each lane repeats R's running sums in R's order, so the scores are exact for any weights. Scores do not depend on
-the stream, so all this is done before any column is drawn. What is left for a drawn column is to count its draws.
+Scores do not depend on the stream, so they are found before any column is drawn. What is left for a drawn column
+is to count its draws. The scores are floats, kept as their bits, and two of them are a close call if those differ
+by at most ULP_TOLERANCE.
 """
-from libc.math cimport INFINITY
+from libc.string cimport memcpy
 
-from flarerf._core.argmax cimport SINGLE, candidate_wins
-from flarerf._core.classify.node cimport MAX_EXACT_PRODUCT, Search
+from flarerf._core.bounds cimport ULP_TOLERANCE, single_precision_error
+from flarerf._core.classify.node cimport Search, SplitRecord
+from flarerf._core.classify.tagged_rows cimport MAX_TAGGED_CLASSES, REPEAT_BITS, TaggedRows
 from flarerf._core.column_sort cimport MAX_NETWORK_ROWS, TAG_BITS, sort_across_columns
 from flarerf._core.memory cimport allocate
-from flarerf._core.stream cimport Stream, next_output, skip
+from flarerf._core.stream cimport Stream, skip
 from flarerf._core.table cimport Table
 from flarerf._core.vector cimport (
-    DOUBLES, LANES, add_where, choose, double_vectors_for, lanes_above, lanes_before, larger, load, load_field,
-    low_bits, specialised, splat, splat_double, store, store_doubles, vdouble, vectors_for, vint, vmask, where_above,
-    where_at_least, where_equal, word,
+    LANES, MAX_LANES, bits_of, choose_if_less, load, low_bits, maximum, minimum, multiply_add, shift_into_half,
+    specialised, splat, splat_float, square_halves, store, to_float, vectors_for, vfloat, vint, word,
 )
 
-cdef enum:
-    REPEAT_BITS = 5  # A tag is a class above a count of repeats.
-    MAX_TAGGED_CLASSES = 1 << (TAG_BITS - REPEAT_BITS)
-    ALWAYS_COUNTED_ROWS = 8  # Up to here, counting a column's draws costs less than a branch around the count.
-
-cdef struct AcrossColumns:
-    Py_ssize_t max_rows
-    bint has_ties          # Whether any column has tied rows whose order matters.
-    word* ranks            # Per vector of columns and per row, the sorted ranks above their tags.
-    word* positions        # The same for one vector of columns, with tied rows in R's order.
-    # Per DOUBLES columns and per row, the score of the candidate that follows it. It is minus infinity where
-    # there is none, or where an earlier one of the column is higher.
-    double* scores
+cdef struct ApproximateLanes:
+    word* ordered    # For one vector of columns and per row, the sorted ranks above their tags.
+    word* maxima     # Per vector of columns and per row, the score after it if that is a new maximum, or else 0.
     # The rest is per column.
-    double* highest
-    double* runner_up      # It equals `highest` if the column has two candidates with that score.
-    double* lows           # The rank before the first candidate with the highest score.
+    word* highest    # It is 0 if the column has no candidate.
+    word* counts     # Its new maxima.
+    word* close      # The highest maximum that a later candidate came close to, or 0.
+    word* lows       # The item before the candidate with the highest score.
 
 
-cdef inline int make_across_columns(AcrossColumns* self, const Table* table, list arena) except -1:
-    cdef Py_ssize_t columns = vectors_for(table.rows.width) * LANES if table.row_major_ranks != NULL else 0
-    self.ranks = <word*>allocate(arena, columns * MAX_NETWORK_ROWS, sizeof(word))
-    self.positions = <word*>allocate(arena, LANES * MAX_NETWORK_ROWS, sizeof(word))
-    self.scores = <double*>allocate(arena, columns * MAX_NETWORK_ROWS, sizeof(double))
-    self.highest = <double*>allocate(arena, columns, sizeof(double))
-    self.runner_up = <double*>allocate(arena, columns, sizeof(double))
-    self.lows = <double*>allocate(arena, columns, sizeof(double))
+cdef inline int make_approximate_lanes(ApproximateLanes* self, Py_ssize_t columns, list arena) except -1:
+    self.ordered = <word*>allocate(arena, LANES * MAX_NETWORK_ROWS, sizeof(word))
+    self.maxima = <word*>allocate(arena, columns * MAX_NETWORK_ROWS, sizeof(word))
+    self.highest = <word*>allocate(arena, columns, sizeof(word))
+    self.counts = <word*>allocate(arena, columns, sizeof(word))
+    self.close = <word*>allocate(arena, columns, sizeof(word))
+    self.lows = <word*>allocate(arena, columns, sizeof(word))
     return 0
 
 
 cdef inline specialised score_lanes(
-    AcrossColumns* self, const Search* search, const word* ranks, const word* tags, Py_ssize_t column, int classes
+    ApproximateLanes* self, const Search* search, Py_ssize_t column, int pairs
 ) noexcept nogil:
-    cdef vdouble lefts[MAX_TAGGED_CLASSES]
-    cdef vdouble rights[MAX_TAGGED_CLASSES]
-    cdef vdouble left_squares = splat_double(0), right_squares = splat_double(search.squares)
-    cdef vdouble left_weight = splat_double(0), right_weight = splat_double(search.weight)
-    cdef vdouble nothing = splat_double(-INFINITY), highest = nothing, runner_up = nothing, low = splat_double(0)
-    cdef vdouble rank = load_field(ranks, TAG_BITS, low_bits(32 - TAG_BITS)), next_rank
-    cdef vdouble own_class, weight, left, right, score
-    cdef vmask is_class[MAX_TAGGED_CLASSES]
-    cdef vmask reaches
-    cdef Py_ssize_t i, k, candidates = search.node.size - 1
-    cdef double* scores = self.scores + column * candidates
-    for k in range(classes):
-        lefts[k], rights[k] = splat_double(0), splat_double(search.node.totals[k])
+    """Two classes share each word of counts."""
+    cdef vint lefts[MAX_TAGGED_CLASSES]
+    cdef vint totals[MAX_TAGGED_CLASSES]
+    cdef const word* ordered = self.ordered
+    cdef Py_ssize_t i, pair, candidates = search.node.size - 1
+    cdef word* maxima = self.maxima + column * candidates
+    cdef vint item = load(ordered), following, repeats, place, left_squares, right_squares, score, near
+    cdef vint zero = splat(0), highest = zero, count = zero, close = zero, low = zero
+    cdef vfloat left = splat_float(0), right, draws = splat_float(<int>search.draws)
+    for pair in range(pairs):
+        lefts[pair] = zero
+        totals[pair] = splat(search.node.counts[2 * pair] | search.node.counts[2 * pair + 1] << 16)
     for i in range(candidates):
-        own_class = load_field(tags + i * LANES, REPEAT_BITS, MAX_TAGGED_CLASSES - 1)
-        weight, left, right = splat_double(search.weights[0]), lefts[0], rights[0]
-        for k in range(classes):
-            is_class[k] = where_equal(own_class, splat_double(k))
-        for k in range(1, classes):
-            weight = choose(is_class[k], splat_double(search.weights[k]), weight)
-            left = choose(is_class[k], lefts[k], left)
-            right = choose(is_class[k], rights[k], right)
-        weight *= load_field(tags + i * LANES, 0, low_bits(REPEAT_BITS))
-        for k in range(classes):
-            lefts[k] = add_where(is_class[k], lefts[k], weight)
-            rights[k] = add_where(is_class[k], rights[k], -weight)
-        left_squares += weight * (left + left + weight)
-        right_squares += weight * (weight - (right + right))
-        left_weight += weight
-        right_weight -= weight
+        following = load(ordered + (i + 1) * LANES)
+        repeats = item & low_bits(REPEAT_BITS)
+        place = (item >> (REPEAT_BITS - 4)) & <word>(16 * (MAX_TAGGED_CLASSES - 1))
+        left_squares = right_squares = zero
+        for pair in range(pairs):
+            lefts[pair] += shift_into_half(repeats, place - <word>(32 * pair))
+            left_squares += square_halves(lefts[pair])
+            right_squares += square_halves(totals[pair] - lefts[pair])
+        left += to_float(repeats)
+        right = draws - left
+        score = bits_of(multiply_add(to_float(left_squares), right, to_float(right_squares) * left) / (left * right))
+        score = choose_if_less(item >> <int>TAG_BITS, following >> <int>TAG_BITS, score, zero)
 
-        next_rank = load_field(ranks + (i + 1) * LANES, TAG_BITS, low_bits(32 - TAG_BITS))
-        score = choose(where_above(next_rank, rank), left_squares / left_weight + right_squares / right_weight, nothing)
-        reaches = where_at_least(score, highest)
-        store_doubles(scores + i * DOUBLES, choose(reaches, score, nothing))
-        low = choose(where_above(score, highest), rank, low)
-        runner_up = choose(reaches, highest, runner_up)
-        highest = larger(score, highest)
-        rank = next_rank
-    store_doubles(self.highest + column, highest)
-    store_doubles(self.runner_up + column, runner_up)
-    store_doubles(self.lows + column, low)
+        near = score - highest + <word>ULP_TOLERANCE
+        close = choose_if_less(minimum(near, splat(2 * ULP_TOLERANCE + 1)), splat(2 * ULP_TOLERANCE + 1), highest, close)
+        store(maxima + i * LANES, choose_if_less(highest, score, score, zero))
+        count = choose_if_less(highest, score, count + 1u, count)
+        low = choose_if_less(highest, score, item, low)
+        highest = maximum(highest, score)
+        item = following
+    store(self.highest + column, highest)
+    store(self.counts + column, count)
+    store(self.close + column, close)
+    store(self.lows + column, low)
 
 
-cdef inline bint score_all_columns(AcrossColumns* self, const Search* search, const Table* table) noexcept nogil:
-    """False if a row was drawn too often for its weight to be a product."""
-    cdef word tags[MAX_NETWORK_ROWS]
-    cdef word row_starts[MAX_NETWORK_ROWS]
-    cdef vint payloads, repeats, inside
-    cdef word most_repeats = low_bits(REPEAT_BITS) if search.unit else MAX_EXACT_PRODUCT
-    cdef unsigned int too_many = 0
-    cdef Py_ssize_t i, first, lane, size = search.node.size
-    cdef word* ranks = NULL
-    cdef word* tagged = NULL
-    for i in range(MAX_NETWORK_ROWS // LANES):
-        store(tags + i * LANES, splat(0xffffffffu))
-        store(row_starts + i * LANES, splat(0))
-    for i in range(vectors_for(size)):
-        payloads, inside = load(search.node.payloads + i * LANES), lanes_before(size - i * LANES)
-        repeats = (payloads >> search.classes.bits) & inside
-        too_many |= lanes_above(repeats, splat(most_repeats))
-        store(tags + i * LANES, (payloads & search.classes.mask) << <int>REPEAT_BITS | repeats | ~inside)
-        store(row_starts + i * LANES, (load(search.node.rows + i * LANES) * <word>table.rows.width) & inside)
-    if too_many:
-        return False
-    for i in range(double_vectors_for(table.rows.width)):
-        first, lane = i // 2 * LANES, i % 2 * DOUBLES
-        if lane == 0:
-            ranks = tagged = self.ranks + first * size
-            sort_across_columns(table.row_major_ranks + first, row_starts, tags, size, ranks)
-            if self.has_ties and not search.unit:
-                tagged = self.positions
-                sort_across_columns(table.row_major_positions + first, row_starts, tags, size, tagged)
-        if search.node.class_count <= 2:
-            score_lanes(self, search, ranks + lane, tagged + lane, first + lane, 2)
-        elif search.node.class_count <= 4:
-            score_lanes(self, search, ranks + lane, tagged + lane, first + lane, 4)
-        elif search.node.class_count <= 6:
-            score_lanes(self, search, ranks + lane, tagged + lane, first + lane, 6)
-        else:
-            score_lanes(self, search, ranks + lane, tagged + lane, first + lane, 8)
-    return True
-
-
-cdef inline specialised enter_column(
-    const AcrossColumns* self, Search* search, size_t column, Stream* stream
+cdef inline void score_approximately(
+    ApproximateLanes* self, const Search* search, const Table* table, const TaggedRows* rows
 ) noexcept nogil:
-    cdef Py_ssize_t i, draws = 0, size = search.node.size
-    cdef double highest = self.highest[column], best = search.argmax.best
-    if size > ALWAYS_COUNTED_ROWS and highest < best:
-        return
-    cdef const double* scores = self.scores + (column - column % DOUBLES) * (size - 1) + column % DOUBLES
-    cdef const word* ranks = self.ranks + (column - column % LANES) * size + column % LANES
-    if self.runner_up[column] >= max(highest, best):
-        for i in range(size - 1):
-            if candidate_wins(&search.argmax, scores[i * DOUBLES], stream, SINGLE):
-                search.best.column, search.best.low = column, ranks[i * LANES] >> <int>TAG_BITS
-        return
-    for i in range(size - 1):
-        draws += scores[i * DOUBLES] >= best
-    # Only the last draw can matter, as a first tie with the best so far. Without any draws, this reads the one
-    # that chose the column again. Both ways it takes no branch.
-    skip(stream, draws - 1)
-    cdef bint wins_tie = next_output(stream) >> 31 <= <word>stream.old_version
-    cdef word wins = 0u - <word>((highest > best) | ((highest == best) & wins_tie))
-    search.argmax.best = max(highest, best)
-    search.best.column ^= (search.best.column ^ <int>column) & wins
-    search.best.low ^= (search.best.low ^ <word><int>self.lows[column]) & wins
+    cdef Py_ssize_t i
+    for i in range(vectors_for(table.rows.width)):
+        sort_across_columns(table.row_major_ranks + i * LANES, rows.starts, rows.tags, search.node.size, self.ordered)
+        if search.node.class_count <= 2:
+            score_lanes(self, search, i * LANES, 1)
+        elif search.node.class_count <= 4:
+            score_lanes(self, search, i * LANES, 2)
+        elif search.node.class_count <= 6:
+            score_lanes(self, search, i * LANES, 3)
+        else:
+            score_lanes(self, search, i * LANES, 4)
+
+
+cdef inline bint enter_approximate_column(
+    const ApproximateLanes* self, Search* search, size_t column, Stream* stream
+) noexcept nogil:
+    """False, with no draw used, if the column has a close call at or above the best score so far."""
+    cdef float single = max(search.argmax.best, 0.5)  # Any candidate scores at least 2.
+    cdef word lowest, highest = self.highest[column], draws = self.counts[column]
+    memcpy(&lowest, &single, sizeof(word))
+    lowest -= ULP_TOLERANCE
+    if highest < lowest:
+        return True
+    if self.close[column] + ULP_TOLERANCE >= lowest:
+        return False
+    cdef Py_ssize_t i, lane = column % LANES, candidates = search.node.size - 1
+    cdef const word* maxima = self.maxima + (column - lane) * candidates
+    cdef vint count = splat(0), nearest = splat(0xffffffffu)
+    cdef word lanes[2][MAX_LANES]
+    if search.best.column >= 0:
+        for i in range(candidates):
+            count = choose_if_less(splat(lowest - 1), load(maxima + i * LANES), count + 1u, count)
+            nearest = minimum(nearest, load(maxima + i * LANES) - lowest)
+        store(lanes[0], count)
+        store(lanes[1], nearest)
+        if lanes[1][lane] <= 2 * ULP_TOLERANCE:
+            return False
+        draws = lanes[0][lane]
+    skip(stream, draws)
+    memcpy(&single, &highest, sizeof(word))
+    search.argmax.best = single
+    search.best = SplitRecord(column, self.lows[column] >> <int>TAG_BITS, 0, single_precision_error(single))
+    return True

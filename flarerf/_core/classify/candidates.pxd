@@ -4,7 +4,7 @@ from flarerf._core.classify.node cimport Search, SplitRecord
 from flarerf._core.stream cimport Stream, skip
 from flarerf._core.vector cimport (
     bit_length, count_bits, last_double, low_bits, lowest_bit, magnitude, mask_bits, move_doubles_up, running_maximum,
-    smaller, specialised, splat_double, store_doubles, vdouble, where_above, where_at_least, where_equal, word,
+    specialised, splat_double, store_doubles, vdouble, where_above, where_at_least, where_equal, word,
 )
 
 
@@ -24,10 +24,9 @@ cdef inline specialised enter_candidates(
     if search.unit:
         ties = mask_bits(where_equal(scores, before))
     else:
-        # The right side only gets lighter along a column, so this covers the error of both scores.
+        # The right side only gets lighter along a column, so this also covers the error of an earlier lane.
         search.close_call |= mask_bits(where_at_least(
-            splat_double(2 * search.error_scale),
-            magnitude(scores - before) * smaller(right_weights, splat_double(search.best.right_weight)),
+            splat_double(2 * search.error_scale), (magnitude(scores - before) - search.best.error) * right_weights
         )) != 0
     if maxima:
         last = bit_length(maxima) - 1
@@ -35,7 +34,7 @@ cdef inline specialised enter_candidates(
         ties &= ~low_bits(last + 1)
         store_doubles(weights, right_weights)
         search.argmax.best, search.argmax.tie_count = last_double(rising), 2
-        search.best = SplitRecord(column, ranks[last], 0, search.unit, weights[last])
+        search.best = SplitRecord(column, ranks[last], 0, search.error_scale / weights[last])
     while ties:
         if tie_wins(&search.argmax, stream, SINGLE):
             search.best.column, search.best.low = column, ranks[lowest_bit(ties)]

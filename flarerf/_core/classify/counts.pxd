@@ -74,7 +74,7 @@ cdef inline specialised enter_sums(
     cdef vfloat left = to_float(left_draws), right = to_float(search.draws - left_draws)
     cdef unsigned int lanes = lanes_above(splat(0), valid) & floats_at_least(
         multiply_add(to_float(left_squares), right, to_float(right_squares) * left),
-        left * right * splat_float(prefilter_threshold(max(search.argmax.best - 2 * search.error_scale, 0.0))),
+        left * right * splat_float(prefilter_threshold(max(search.argmax.best - search.best.error - search.error_scale, 0.0))),
     )
     cdef word sums[4][MAX_LANES]
     cdef vdouble left_weights, right_weights, scores
@@ -162,7 +162,7 @@ cdef inline specialised scan_wide(Search* search, Counts counts, Stream* stream,
     cdef word ranks[MAX_LANES]
     cdef vint own, left_draws
     cdef vdouble left, right, left_squares, right_squares, left_weights, right_weights, scores
-    cdef double weight, error = 2 * search.error_scale / search.classes.lightest
+    cdef double weight, error = search.error_scale / search.classes.lightest
     cdef Items items
     cdef Py_ssize_t i, k, half
     for k in range(search.node.class_count):
@@ -195,7 +195,7 @@ cdef inline specialised scan_wide(Search* search, Counts counts, Stream* stream,
                 where_above(load_as_doubles(valid + half * DOUBLES), splat_double(0)),
                 left_squares / left_weights + right_squares / right_weights, splat_double(-INFINITY),
             )
-            if mask_bits(where_at_least(scores, splat_double(search.argmax.best - error))):
+            if mask_bits(where_at_least(scores, splat_double(search.argmax.best - search.best.error - error))):
                 enter_candidates(search, counts.column, scores, right_weights, ranks + half * DOUBLES, stream)
 
 

@@ -31,6 +31,24 @@ cdef inline double gini_score(Sides sides) noexcept nogil:
     return sides.left_squares / sides.left_weight + sides.right_squares / sides.right_weight
 
 
+cdef inline double score_of_left_totals(const Search* search, const double* left) noexcept nogil:
+    """With unit weights this is R's score. Random splits use it with any, so a seed's forest depends on its order."""
+    cdef Sides sides = Sides(0, 0, 0, 0)
+    cdef quad lefts = load_quad(left), rights = load_quad(search.node.totals) - lefts
+    cdef double right
+    cdef int k
+    if search.classes.count <= FEW_CLASSES:
+        store_quad(<double*>&sides, sum_each(lefts * lefts, rights * rights, lefts, rights))
+        return gini_score(sides)
+    for k in range(search.node.class_count):
+        right = search.node.totals[k] - left[k]
+        sides.left_squares += left[k] * left[k]
+        sides.right_squares += right * right
+        sides.left_weight += left[k]
+        sides.right_weight += right
+    return gini_score(sides)
+
+
 cdef inline word slot_at(OrderedRows rows, Py_ssize_t place) noexcept nogil:
     return place if rows.slots == NULL else rows.slots[place] & rows.slot_mask
 
@@ -113,7 +131,7 @@ cdef inline specialised move_rows_left(
         rank = search.ranks[slot_at(rows, i)]
         if rank != search.ranks[slot_at(rows, i + 1)] and min(sides.left_weight, sides.right_weight) > <float>1e-5:
             if candidate_wins(&search.argmax, gini_score(sides), stream, SINGLE):
-                search.best = SplitRecord(column, rank, 0, True, search.weight)
+                search.best = SplitRecord(column, rank, 0, 0)
     if few_classes:
         store_quad(search.left, lefts)
     result[0] = sides
@@ -126,12 +144,12 @@ cdef inline void score_best_exactly(Search* search, OrderedRows left_rows) noexc
     else:
         move_rows_left(search, left_rows, &sides, 0, NULL, False)
     search.argmax.best = gini_score(sides)
-    search.best.exact, search.best.right_weight = True, search.weight
+    search.best.error = 0
 
 
 cdef inline void make_best_exact(Search* search, Workspace* workspace) noexcept nogil:
     """Replace an approximate best score with R's. It depends only on the rows that go left."""
-    if search.best.exact:
+    if search.best.error == 0:
         return
     cdef const Column* column = &workspace.table.columns[search.best.column]
     cdef word* flags = workspace.goes_left
@@ -139,7 +157,10 @@ cdef inline void make_best_exact(Search* search, Workspace* workspace) noexcept 
     mark_left_rows(column, search.node.rows, size, search.best.low, 0, flags)
     keep_flagged(search.node.rows, flags, size, search.chosen_rows)
     size = keep_flagged(search.node.payloads, flags, size, search.chosen_payloads)
-    score_best_exactly(search, order_as_r(workspace, column, search.chosen_rows, search.chosen_payloads, size))
+    if search.unit:
+        score_best_exactly(search, OrderedRows(search.chosen_payloads, NULL, 0, size))
+    else:
+        score_best_exactly(search, order_as_r(workspace, column, search.chosen_rows, search.chosen_payloads, size))
 
 
 cdef inline bint are_all_equal(const word* ranks, Py_ssize_t count) noexcept nogil:

@@ -181,9 +181,9 @@ cdef inline void search_factor(FactorSearch* self, Search* search, Workspace* wo
         score_sets(self, search, draw_random_sets(self, factor.levels, &workspace.stream))
     else:
         score_levels_by_share(self, search, factor.levels, &workspace.space)
-    if not search.best.exact and fabs(self.score - search.argmax.best) * search.best.right_weight <= search.error_scale:
+    if search.best.error and fabs(self.score - search.argmax.best) <= search.best.error:
         count_route(&workspace.profiler, CLOSE_CALL)
         make_best_exact(search, workspace)
     if self.score > search.argmax.best:
         search.argmax.best = self.score
-        search.best = SplitRecord(column, 0, self.left_levels, True, search.weight)
+        search.best = SplitRecord(column, 0, self.left_levels, 0)

@@ -10,7 +10,8 @@ from flarerf._core.classify.split cimport count_classes, split_rows
 from flarerf._core.memory cimport allocate
 from flarerf._core.partition cimport count_flags, mark_left_rows
 from flarerf._core.profiler cimport BAG, PARTITION, SEARCH, charge, enter_node, leave_nodes
-from flarerf._core.table cimport Column, Table, midpoint, value_of_rank
+from flarerf._core.table cimport Column, Table, prefetch_row_major
+from flarerf._core.thresholds cimport defer_threshold, set_thresholds
 from flarerf._core.tree cimport Node, Tree, add_children
 from flarerf._core.vector cimport (
     LANES, bit_length, compress, count_lanes, lane_numbers, lanes_above, load, lowest_bit, maximum, minimum,
@@ -24,12 +25,6 @@ cdef enum:
     MAX_UNSPLIT_BAGS = 200
     MAX_UNSPLIT_CELLS = 400000000
 
-# A numeric split, by the ranks on either side of it.
-cdef struct RankedSplit:
-    Py_ssize_t node
-    word low
-    word high
-
 cdef struct ClassTreeBuilder:
     Splitter splitter
     Leaves leaves
@@ -40,8 +35,6 @@ cdef struct ClassTreeBuilder:
     # The arrays of one depth are read while those of the next are written. Only the pointers of these are used.
     NodeRows depths[2]
     NodeRows unused           # It points at the free room of the next depth.
-    RankedSplit* ranked_splits
-    Py_ssize_t ranked_count
 
 
 cdef inline int make_class_tree_builder(
@@ -57,7 +50,6 @@ cdef inline int make_class_tree_builder(
     for i in range(rows):
         self.classes_of_rows[i] = self.splitter.search.classes.of_row[i]
     self.queue = <NodeRows*>allocate(arena, workspace.node_limit, sizeof(NodeRows))
-    self.ranked_splits = <RankedSplit*>allocate(arena, workspace.node_limit // 2, sizeof(RankedSplit))
     for i in range(2):
         self.depths[i].rows = <word*>allocate(arena, row_room, sizeof(word))
         self.depths[i].payloads = <word*>allocate(arena, row_room, sizeof(word))
@@ -104,7 +96,7 @@ cdef inline int draw_root(ClassTreeBuilder* self, Workspace* workspace, Tree* tr
     for _ in range(MAX_ONE_CLASS_BAGS):
         draw_bag(&workspace.sampler, tree.bag_counts, &workspace.stream, &workspace.profiler)
         if fill_root(self, tree.bag_counts, workspace.table.rows.count) > 1 or workspace.sampler.stratified:
-            self.queued, self.ranked_count = 1, 0
+            self.queued = 1
             tree.nodes[0] = Node(0, 0, 0)
             tree.size = 1
             charge(&workspace.profiler, BAG)
@@ -152,12 +144,14 @@ cdef inline void split_node(ClassTreeBuilder* self, Workspace* workspace, Tree* 
     cdef const Column* column = &workspace.table.columns[search.best.column]
     cdef NodeRows children[2]
     cdef int present[2]
+    cdef word high
     cdef Py_ssize_t side, size = search.node.size, stride = class_stride(search.node.class_count)
     if not workspace.random_splits:
-        self.ranked_splits[self.ranked_count] = RankedSplit(search.node.node, search.best.low, mark_left_rows(
+        high = mark_left_rows(
             column, search.node.rows, size, search.best.low, <uint64_t>search.best.value, workspace.goes_left
-        ))
-        self.ranked_count += column.levels == 0
+        )
+        if not column.levels:
+            defer_threshold(&workspace.thresholds, search.node.node, search.best.low, high)
     cdef Py_ssize_t left_size = count_flags(workspace.goes_left, size)
     cdef NodeRows free = self.unused
     for side in range(2):
@@ -183,10 +177,13 @@ cdef inline void split_node(ClassTreeBuilder* self, Workspace* workspace, Tree* 
 cdef inline int grow_nodes(ClassTreeBuilder* self, Workspace* workspace, Tree* tree) except -1 nogil:
     cdef Search* search = &self.splitter.search
     cdef Py_ssize_t at = 0, depth_end = 0, depth = 0
+    cdef bint prefetches = workspace.table.columns[0].row_major_rows
     while at < self.queued and tree.size < workspace.node_limit:
         if at == depth_end:
             depth, depth_end = depth + 1, self.queued
             self.unused = self.depths[depth % 2]
+        if prefetches and at + 1 < self.queued and self.queue[at + 1].size <= self.splitter.across_rows:
+            prefetch_row_major(workspace.table, self.queue[at + 1].rows, self.queue[at + 1].size)
         begin_search(search, self.queue + at)
         enter_node(&workspace.profiler, search.node.size, workspace.mtry)
         if workspace.random_splits:
@@ -206,30 +203,17 @@ cdef inline int grow_nodes(ClassTreeBuilder* self, Workspace* workspace, Tree* t
     return 0
 
 
-cdef inline void set_thresholds(const ClassTreeBuilder* self, const Table* table, Tree* tree) noexcept nogil:
-    """This is left until the end, when the waits for all these scattered cells can overlap."""
-    cdef RankedSplit split
-    cdef Py_ssize_t i
-    cdef int column
-    for i in range(self.ranked_count):
-        split = self.ranked_splits[i]
-        column = tree.nodes[split.node].column
-        tree.nodes[split.node].value = midpoint(
-            value_of_rank(table, column, split.low), value_of_rank(table, column, split.high)
-        )
-
-
 cdef inline int grow_class_tree(ClassTreeBuilder* self, Workspace* workspace, Tree* tree) except -1 nogil:
     cdef const Table* table = workspace.table
     cdef Py_ssize_t column, bags = 0
-    self.splitter.across.has_ties = False
+    self.splitter.exact_lanes.has_ties = False
     if table.row_major_positions != NULL:
         for column in range(table.rows.width):
-            self.splitter.across.has_ties |= table.columns[column].has_ties
+            self.splitter.exact_lanes.has_ties |= table.columns[column].has_ties
     while bags < MAX_UNSPLIT_BAGS or bags * (table.rows.count + 64) * workspace.mtry < MAX_UNSPLIT_CELLS:
         draw_root(self, workspace, tree)
         grow_nodes(self, workspace, tree)
-        set_thresholds(self, table, tree)
+        set_thresholds(&workspace.thresholds, table, tree)
         draw_labels(&self.leaves, tree, self.splitter.search.classes.count, &workspace.stream)
         charge(&workspace.profiler, PARTITION)
         if tree.size > 1:

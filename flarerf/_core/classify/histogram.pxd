@@ -6,7 +6,7 @@ from flarerf._core.classify.node cimport Search, class_stride
 from flarerf._core.memory cimport allocate
 from flarerf._core.table cimport BINS
 from flarerf._core.vector cimport (
-    LANES, READ_AHEAD, gather_bytes, lane_numbers, lanes_before, load, splat, store, vectors_for, vint, word,
+    ALL_BITS, LANES, READ_AHEAD, gather_bytes, lane_numbers, lanes_before, load, splat, store, vectors_for, vint, word,
 )
 
 cdef enum:
@@ -44,7 +44,7 @@ cdef inline void fill_histogram(
     cdef word ahead[READ_AHEAD]
     self.stride = stride
     for i in range(vectors_for(size)):
-        found = gather_bytes(bins, load(rows + i * LANES)) >> shift
+        found = gather_bytes(bins, rows + i * LANES, ALL_BITS) >> shift
         store(of_row + i * LANES, found)
         payloads, inside = load(node_payloads + i * LANES), lanes_before(size - i * LANES)
         own = (payloads >> class_bits << 16) | ((payloads & class_mask) * <word>stride + found + copy)

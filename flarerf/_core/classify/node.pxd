@@ -40,8 +40,7 @@ cdef struct SplitRecord:
     int column           # It is -1 while there is no split.
     word low             # For a numeric column, the highest rank that goes left.
     double value         # A factor's left levels as bits, or a random threshold.
-    bint exact           # Whether the score is R's own, and not just within the error bound of it.
-    double right_weight  # The error bound depends on it.
+    double error         # The best score is within this of R's.
 
 cdef struct Search:
     Classes classes
@@ -168,4 +167,4 @@ cdef inline void begin_search(Search* self, const NodeRows* node) noexcept nogil
         self.error_scale = gini_error_scale(self.draws, self.weight, self.classes.near_unit)
     # R starts from minus infinity, which here marks what is no candidate. Any score is far above this.
     self.argmax.best = -1e30
-    self.best = SplitRecord(-1, 0, 0, True, self.weight)
+    self.best = SplitRecord(-1, 0, 0, 0)

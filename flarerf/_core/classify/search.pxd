@@ -4,25 +4,29 @@ from libc.stdint cimport int64_t
 from flarerf._core.argmax cimport Argmax
 from flarerf._core.bag cimport draw_column, refill
 from flarerf._core.classify.across cimport (
-    MAX_TAGGED_CLASSES, AcrossColumns, enter_column, make_across_columns, score_all_columns,
+    ApproximateLanes, enter_approximate_column, make_approximate_lanes, score_approximately,
+)
+from flarerf._core.classify.across_exact cimport (
+    MAX_EXACT_ROWS, ExactLanes, enter_exact_column, make_exact_lanes, score_exactly,
 )
 from flarerf._core.classify.buckets cimport MIN_BUCKETED_ROWS, Buckets, search_buckets
 from flarerf._core.classify.counts cimport (
     MAX_COUNTED_CLASSES, MAX_PAIRED_CLASSES, has_narrow_counts, scan_entries, scan_histogram,
 )
-from flarerf._core.classify.exact cimport OrderedRows, Sides, add_weights, gini_score, scan_exactly
+from flarerf._core.classify.exact cimport OrderedRows, add_weights, scan_exactly, score_of_left_totals
 from flarerf._core.classify.factor cimport FactorSearch, make_factor_search, search_factor
 from flarerf._core.classify.histogram cimport Histogram, fill_histogram, make_histogram
-from flarerf._core.classify.node cimport FEW_CLASSES, Search, SplitRecord, make_search
+from flarerf._core.classify.node cimport MAX_EXACT_PRODUCT, Search, SplitRecord, make_search
 from flarerf._core.classify.sorted_rows cimport entries_fit, sort_entries
+from flarerf._core.classify.tagged_rows cimport MAX_TAGGED_CLASSES, REPEAT_BITS, TaggedRows, tag_rows
 from flarerf._core.column_sort cimport MAX_NETWORK_ROWS
 from flarerf._core.partition cimport keep_flagged
 from flarerf._core.profiler cimport (
-    ACROSS_COLUMNS, BUCKETS, CLOSE_CALL, EXACT_SCAN, HISTOGRAM, SORTED, Profiler, count_route, note_work, prefers,
+    ACROSS_COLUMNS, ACROSS_EXACT, BUCKETS, CLOSE_CALL, EXACT_SCAN, HISTOGRAM, SORTED, Profiler, Route, count_route, note_work, prefers,
 )
 from flarerf._core.random_split cimport RandomSplit, draw_random_split
-from flarerf._core.table cimport Column, has_few_values
-from flarerf._core.vector cimport load_quad, quad, store_quad, sum_each, word
+from flarerf._core.table cimport Column, Table, has_few_values
+from flarerf._core.vector cimport LANES, low_bits, vectors_for
 from flarerf._core.workspace cimport Workspace
 
 cdef extern from "stdlib.h" nogil:
@@ -31,7 +35,10 @@ cdef extern from "stdlib.h" nogil:
 
 cdef struct Splitter:
     Search search
-    AcrossColumns across
+    Py_ssize_t across_rows
+    Py_ssize_t exact_rows
+    ApproximateLanes approximate_lanes
+    ExactLanes exact_lanes
     Histogram histogram
     Buckets buckets
     FactorSearch factor
@@ -47,8 +54,11 @@ cdef inline int tune(const char* name, int default) noexcept nogil:
 cdef inline int make_splitter(Splitter* self, const Workspace* workspace, object plan, list arena) except -1:
     cdef Py_ssize_t rows = workspace.table.rows.count
     make_search(&self.search, plan, arena)
-    make_across_columns(&self.across, workspace.table, arena)
-    self.across.max_rows = plan.across_rows
+    if workspace.table.row_major_ranks != NULL:
+        make_approximate_lanes(&self.approximate_lanes, vectors_for(workspace.table.rows.width) * LANES, arena)
+        make_exact_lanes(&self.exact_lanes, vectors_for(workspace.table.rows.width) * LANES, arena)
+    self.across_rows = plan.across_rows
+    self.exact_rows = tune("T4", 8)
     make_histogram(&self.histogram, plan.class_count, rows, arena)
     self.t1 = tune("T1", 2)
     self.t2 = tune("T2", 128)
@@ -100,50 +110,55 @@ cdef inline void search_numeric(Splitter* self, Workspace* workspace, int column
     scan_exactly(search, workspace, column)
 
 
+cdef inline Route score_all_columns(Splitter* self, Workspace* workspace) noexcept nogil:
+    """Returns the route that has scored them, or EXACT_SCAN if they are to be searched one by one."""
+    cdef const Search* search = &self.search
+    cdef const Table* table = workspace.table
+    cdef Py_ssize_t size = search.node.size
+    cdef TaggedRows rows
+    if size > MAX_NETWORK_ROWS or table.row_major_ranks == NULL:
+        return EXACT_SCAN
+    if search.node.class_count > MAX_TAGGED_CLASSES or not search.countable:
+        return EXACT_SCAN
+    cdef bint narrow = has_narrow_counts(search), worthwhile = size <= self.across_rows
+    if size <= MAX_EXACT_ROWS and prefers(
+        &workspace.profiler, ACROSS_EXACT, worthwhile and (size <= self.exact_rows or not narrow)
+    ) and tag_rows(&rows, search, table.rows.width, low_bits(REPEAT_BITS) if search.unit else MAX_EXACT_PRODUCT):
+        score_exactly(&self.exact_lanes, search, table, &rows)
+        return ACROSS_EXACT
+    if narrow and prefers(&workspace.profiler, ACROSS_COLUMNS, worthwhile) and tag_rows(
+        &rows, search, table.rows.width, low_bits(REPEAT_BITS)
+    ):
+        score_approximately(&self.approximate_lanes, search, table, &rows)
+        return ACROSS_COLUMNS
+    return EXACT_SCAN
+
+
 cdef inline int find_best_split(Splitter* self, Workspace* workspace) except -1 nogil:
     cdef Search* search = &self.search
     cdef const Column* columns = workspace.table.columns
-    cdef Py_ssize_t size = search.node.size
     cdef bint factors = workspace.table.rows.levels != NULL
+    cdef Route scored = score_all_columns(self, workspace)
     cdef int column
-    cdef bint across = (
-        size <= MAX_NETWORK_ROWS and prefers(&workspace.profiler, ACROSS_COLUMNS, size <= self.across.max_rows)
-        and workspace.table.row_major_ranks != NULL and search.countable
-        and search.node.class_count <= MAX_TAGGED_CLASSES and score_all_columns(&self.across, search, workspace.table)
-    )
     self.factor.has_row_weights = False
     for _ in range(workspace.mtry):
         column = draw_column(&workspace.pool, &workspace.stream)
         search.argmax.tie_count = 1
         if factors and columns[column].levels:
             search_factor(&self.factor, search, workspace, column)
-        elif across:
-            count_route(&workspace.profiler, ACROSS_COLUMNS)
-            enter_column(&self.across, search, column, &workspace.stream)
-            continue
-        else:
+        elif scored == EXACT_SCAN:
             search_numeric(self, workspace, column)
-        note_work(&workspace.profiler, size + 16)
+        else:
+            count_route(&workspace.profiler, scored)
+            if scored == ACROSS_EXACT:
+                enter_exact_column(&self.exact_lanes, search, column, &workspace.stream)
+            elif not enter_approximate_column(&self.approximate_lanes, search, column, &workspace.stream):
+                count_route(&workspace.profiler, CLOSE_CALL)
+                scan_exactly(search, workspace, column)
+            continue
+        note_work(&workspace.profiler, search.node.size + 16)
     refill(&workspace.pool)
     return note_work(&workspace.profiler, 16 * workspace.mtry)
-
-
-cdef inline double score_of_left_totals(const Search* search) noexcept nogil:
-    """R has no random splits, so the order of these sums is flarerf's own. A seed's forest depends on it."""
-    cdef Sides sides = Sides(0, 0, 0, 0)
-    cdef quad lefts = load_quad(search.left), rights = load_quad(search.node.totals) - lefts
-    cdef double right
-    cdef int k
-    if search.classes.count <= FEW_CLASSES:
-        store_quad(<double*>&sides, sum_each(lefts * lefts, rights * rights, lefts, rights))
-        return gini_score(sides)
-    for k in range(search.node.class_count):
-        right = search.node.totals[k] - search.left[k]
-        sides.left_squares += search.left[k] * search.left[k]
-        sides.right_squares += right * right
-        sides.left_weight += search.left[k]
-        sides.right_weight += right
-    return gini_score(sides)
 
 
 cdef inline int find_random_split(Search* search, Workspace* workspace) except -1 nogil:
@@ -156,10 +171,10 @@ cdef inline int find_random_split(Search* search, Workspace* workspace) except -
             break
         left_size = keep_flagged(search.node.payloads, search.ranks, size, search.chosen_payloads)
         add_weights(search, OrderedRows(search.chosen_payloads, NULL, 0, left_size), search.left)
-        score = score_of_left_totals(search)
+        score = score_of_left_totals(search, search.left)
         if score > search.argmax.best:
             search.argmax.best = score
-            search.best = SplitRecord(split.column, 0, split.value, True, search.weight)
+            search.best = SplitRecord(split.column, 0, split.value, 0)
             search.ranks, workspace.goes_left = workspace.goes_left, search.ranks
         note_work(&workspace.profiler, size + 16)
     refill(&workspace.pool)

@@ -2,7 +2,7 @@
 from libc.stdint cimport uint64_t
 from libc.string cimport memcpy
 
-from flarerf._core.classify.exact cimport OrderedRows, add_weights, order_as_r, score_best_exactly, slot_at
+from flarerf._core.classify.exact cimport OrderedRows, add_weights, order_as_r, score_best_exactly, score_of_left_totals, slot_at
 from flarerf._core.classify.node cimport HALF_WORD, NodeRows, Search, class_stride
 from flarerf._core.partition cimport partition
 from flarerf._core.table cimport Column
@@ -126,5 +126,7 @@ cdef inline void split_rows(
     for side in range(2):
         present[side] = describe_child(search, children + side, counts, side == counted)
     if not search.unit:
-        sum_as_r(search, workspace, children, present[0], needs_score and not search.best.exact)
+        sum_as_r(search, workspace, children, present[0], needs_score and search.best.error)
         sum_as_r(search, workspace, children + 1, present[1], False)
+    elif search.best.error:
+        search.argmax.best = score_of_left_totals(search, children[0].totals)

@@ -5,7 +5,7 @@ tie between rows that differ in y, and approximate ones from there on.
 """
 from libc.math cimport INFINITY
 
-from flarerf._core.column_sort cimport MAX_NETWORK_ROWS, TAG_BITS, sort_across_columns
+from flarerf._core.column_sort cimport MAX_NETWORK_ROWS, TAG_BITS, pad_to_block, sort_across_columns
 from flarerf._core.memory cimport allocate
 from flarerf._core.regress.node cimport Search, SplitRecord
 from flarerf._core.stream cimport Stream, skip
@@ -84,10 +84,11 @@ cdef inline void score_all_columns(AcrossColumns* self, const Search* search, co
     cdef word row_starts[MAX_NETWORK_ROWS]
     cdef vint inside
     cdef Py_ssize_t i, lane, size = search.node.size
-    for i in range(MAX_NETWORK_ROWS // LANES):
+    for i in range(vectors_for(size)):
         inside = lanes_before(size - i * LANES)
         store(tags + i * LANES, (lane_numbers() + <word>(i * LANES)) | ~inside)
-        store(row_starts + i * LANES, load(search.node.rows + min(i * LANES, size)) * <word>table.rows.width & inside)
+        store(row_starts + i * LANES, load(search.node.rows + i * LANES) * <word>table.rows.width & inside)
+    pad_to_block(row_starts, tags, size)
     for i in range(double_vectors_for(table.rows.width)):
         lane = i % 2 * DOUBLES
         if lane == 0:

@@ -12,7 +12,8 @@ from flarerf._core.regress.means cimport find_means
 from flarerf._core.regress.node cimport NodeRows, Search, SplitRecord, begin_search
 from flarerf._core.regress.presorted cimport Presorted, list_root, make_presorted, partition_lists
 from flarerf._core.regress.search cimport Splitter, find_best_split, find_random_split, make_splitter
-from flarerf._core.table cimport Column, Table, cell, midpoint, value_of_rank
+from flarerf._core.table cimport Column, Table, cell, prefetch_row_major, value_of_rank
+from flarerf._core.thresholds cimport defer_threshold, midpoint, set_thresholds
 from flarerf._core.tree cimport Node, Tree, add_children
 from flarerf._core.vector cimport LANES, splat, store, word
 from flarerf._core.workspace cimport Workspace
@@ -39,24 +40,25 @@ cdef inline int make_regression_tree_builder(
     return 0
 
 
-cdef inline double mark_sides(Search* search, Workspace* workspace, const SplitRecord* best) noexcept nogil:
-    """Fill `workspace.goes_left` by R's rule, value <= threshold. Returns what the tree stores for the split."""
+cdef inline double mark_sides(Search* search, Workspace* workspace, Py_ssize_t node, const SplitRecord* best) noexcept nogil:
+    """Fill `workspace.goes_left` by R's rule, value <= threshold. Returns the node's value, unless deferred."""
     cdef const Table* table = workspace.table
     cdef const Column* column = &table.columns[best.column]
     cdef const word* rows = search.node.rows
     cdef word* goes_left = workspace.goes_left
     cdef Py_ssize_t i, size = search.node.size
-    cdef double high, threshold = best.threshold
+    cdef word high
+    cdef double threshold = best.threshold
     cdef uint64_t stored_left = 0, sent_left = 0
     cdef Levels levels
     if best.threshold_column >= 0:
-        high = value_of_rank(
-            table, best.threshold_column,
-            mark_left_rows(&table.columns[best.threshold_column], rows, size, best.low, 0, goes_left),
+        high = mark_left_rows(&table.columns[best.threshold_column], rows, size, best.low, 0, goes_left)
+        if best.threshold_column == best.column and not column.has_adjacent:
+            defer_threshold(&workspace.thresholds, node, best.low, high)
+            return 0
+        threshold = midpoint(
+            value_of_rank(table, best.threshold_column, best.low), value_of_rank(table, best.threshold_column, high)
         )
-        threshold = midpoint(value_of_rank(table, best.threshold_column, best.low), high)
-        if best.threshold_column == best.column and threshold < high:
-            return threshold
     if column.levels:
         average_levels(&levels, search, column)
         for i in range(column.levels):  # R stores one set of levels, but sends the node's rows by another.
@@ -64,7 +66,7 @@ cdef inline double mark_sides(Search* search, Workspace* workspace, const SplitR
             sent_left |= <uint64_t>(levels.means[i] <= threshold) << i
         mark_left_rows(column, rows, size, 0, sent_left, goes_left)
         return stored_left
-    # The threshold is an earlier column's, or a midpoint that rounded up to the higher value.
+    # The threshold is an earlier column's, or a midpoint that may have rounded up to the higher value.
     for i in range(size):
         goes_left[i] = 0u - <word>(cell(&table.rows, rows[i], best.column) <= threshold)
     store(goes_left + size, splat(0))
@@ -90,7 +92,7 @@ cdef inline void split_node(
 ) noexcept nogil:
     cdef Search* search = &self.splitter.search
     cdef NodeRows node = search.node
-    cdef double value = best.threshold if workspace.random_splits else mark_sides(search, workspace, best)
+    cdef double value = best.threshold if workspace.random_splits else mark_sides(search, workspace, parent, best)
     cdef NodeRows* children = self.nodes + add_children(tree, parent, best.column, value, best.score)
     cdef Py_ssize_t sent_left = count_flags(workspace.goes_left, node.size)
     cdef Py_ssize_t left_size = min(max(sent_left, 1), node.size - 1)
@@ -122,6 +124,8 @@ cdef inline int draw_root(RegressionTreeBuilder* self, Workspace* workspace, Tre
 cdef inline int grow_regression_tree(RegressionTreeBuilder* self, Workspace* workspace, Tree* tree) except -1 nogil:
     cdef Search* search = &self.splitter.search
     cdef Py_ssize_t node = 0, depth_end = 0, depth = 0
+    cdef Py_ssize_t across_rows = self.splitter.across.max_rows
+    cdef bint prefetches = workspace.table.columns[0].row_major_rows
     cdef int last_drawn = 0
     cdef SplitRecord best
     draw_root(self, workspace, tree)
@@ -130,6 +134,8 @@ cdef inline int grow_regression_tree(RegressionTreeBuilder* self, Workspace* wor
             depth, depth_end = depth + 1, tree.size
             find_means(search.y, self.nodes, node, depth_end, tree.means)
             self.unused, self.presorted.unused = self.depths[depth % 2], self.presorted.depths[depth % 2]
+        if prefetches and node + 2 < tree.size and workspace.nodesize < self.nodes[node + 2].size <= across_rows:
+            prefetch_row_major(workspace.table, self.nodes[node + 2].rows, self.nodes[node + 2].size)
         if self.nodes[node].size > workspace.nodesize or node == 0:
             begin_search(search, self.nodes + node, tree.means[node])
             enter_node(&workspace.profiler, search.node.size, workspace.mtry)
@@ -146,6 +152,7 @@ cdef inline int grow_regression_tree(RegressionTreeBuilder* self, Workspace* wor
         node += 1
     find_means(search.y, self.nodes, depth_end, tree.size, tree.means)
     leave_nodes(&workspace.profiler)
+    set_thresholds(&workspace.thresholds, workspace.table, tree)
     for node in range(tree.size):
         if tree.nodes[node].jump == 0:
             tree.nodes[node].value = tree.means[node]

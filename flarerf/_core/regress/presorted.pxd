@@ -27,7 +27,7 @@ cdef inline int make_presorted(Presorted* self, const Workspace* workspace, obje
     if self.enabled:
         for i in range(2):
             self.depths[i] = <word*>allocate(arena, words + (rows + 2) * LANES, sizeof(word))
-        self.goes_left = <uint8_t*>allocate(arena, rows + 3, 1)
+        self.goes_left = <uint8_t*>allocate(arena, rows, 1)
         self.left_lanes = <Lanes*>allocate(arena, vectors_for(words), sizeof(Lanes))
     return 0
 
@@ -79,7 +79,7 @@ cdef inline void partition_lists(
         goes_left[node.rows[i]] = flags[i]
     # This is a pass of its own, since a gather stalls behind stores whose addresses wait for the gather before.
     for i in range(vectors_for(count)):
-        left_lanes[i] = lanes_above(gather_bytes(goes_left, load(node.lists + i * LANES) & row_mask), splat(0))
+        left_lanes[i] = lanes_above(gather_bytes(goes_left, node.lists + i * LANES, row_mask), splat(0))
     for i in range(vectors_for(node.list_length)):
         left_entries += count_bits(left_lanes[i] & low_bits(min(node.list_length - i * LANES, 32)))
     left.lists, left.list_length = self.unused, left_entries

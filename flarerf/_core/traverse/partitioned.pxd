@@ -79,10 +79,10 @@ cdef inline Py_ssize_t choose_left(
     cdef Py_ssize_t i
     if rows.levels != NULL and rows.levels[split.column]:
         for i in range(vectors_for(count)):
-            chosen[i] = lanes_above(splat(0), in_level_set(gather(keys, load(members + i * LANES)), <int64_t>split.value))
+            chosen[i] = lanes_above(splat(0), in_level_set(gather(keys, members + i * LANES, 1), <int64_t>split.value))
         return count_chosen(chosen, count)
     for i in range(vectors_for(count)):
-        found = gather(keys, load(members + i * LANES))
+        found = gather(keys, members + i * LANES, 1)
         left = lanes_above(threshold, found)
         equal = lanes_above(threshold + 1u, found) ^ left
         while equal:
