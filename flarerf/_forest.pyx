@@ -9,7 +9,6 @@ from flarerf._core cimport bounds
 from flarerf._core.accumulators cimport Accumulators, add_answers, add_tree, make_accumulators
 from flarerf._core.bag cimport list_out_of_bag, reset_weights
 from flarerf._core.classify.grow cimport ClassTreeBuilder, grow_class_tree, make_class_tree_builder
-from flarerf._core.column_sort cimport MAX_NETWORK_ROWS
 from flarerf._core.importance cimport Permuter, make_permuter, measure_drops
 from flarerf._core.memory cimport allocate, doubles_of, int32s_of, require_length
 from flarerf._core.profiler cimport (
@@ -27,18 +26,15 @@ from flarerf._core.traverse.blocked cimport MAX_BLOCKED_ROWS
 from flarerf._core.traverse.forest cimport Forest, Outputs, Traversal, make_traversal, traverse_forest
 from flarerf._core.traverse.per_row cimport find_leaves
 from flarerf._core.tree cimport Node, Tree, make_tree, nodes_of
-from flarerf._core.vector cimport DOUBLES, widest_path
+from flarerf._core.vector cimport widest_path
 from flarerf._core.workspace cimport Workspace, make_workspace
 
 # These are the numbers that Python must agree on with the core. The names are in the order of the core's enums.
-LIMITS = {
-    "levels": MAX_LEVELS, "network_rows": MAX_NETWORK_ROWS, "blocked_rows": MAX_BLOCKED_ROWS,
-    "size_bands": SIZE_BANDS, "doubles": DOUBLES,
-}
+LIMITS = {"levels": MAX_LEVELS, "blocked_rows": MAX_BLOCKED_ROWS, "size_bands": SIZE_BANDS}
 MEASURE_NAMES = ["sort", "bag", "search", "partition", "tally", "importance", "nodes", "candidates"]
 ROUTE_NAMES = [
-    "exact scan", "across columns", "across exactly", "histogram", "buckets", "sorted", "many classes", "wide counts", "presorted",
-    "factor", "close call", "per row", "blocked", "partitioned",
+    "exact scan", "across columns", "across exactly", "two values", "histogram", "buckets", "sorted", "many classes",
+    "wide counts", "presorted", "factor", "close call", "per row", "blocked", "partitioned",
 ]
 require_length(len(MEASURE_NAMES), MEASURES)
 require_length(len(ROUTE_NAMES), ROUTES)
@@ -275,10 +271,6 @@ def traverse_trees(const Node[::1] nodes not None, const int64_t[::1] starts not
     make_traversal(&traversal, forest, &rows, &profiler, arena)
     with nogil:
         traverse_forest(&traversal, forest, &rows, out, &profiler)
-
-
-def choose_classes(votes, cast, shares, state, winners):
-    choose_winners(votes, cast, shares, state.copy(), False, winners)
 
 
 def choose_winners(

@@ -11,6 +11,24 @@ cdef enum:
     BLOCK = 16    # This many rows are sorted or merged in registers.
     TAG_BITS = 8  # A sorted item is a rank above a tag that stands for its row.
 
+    # These are rough costs in processor cycles, measured with AVX-512. They choose routes, and never a result.
+    CYCLES_ACROSS = 30       # To sort and score one row in a vector of columns.
+    CYCLES_PER_COLUMN = 300  # To search one column on its own, apart from its rows.
+    CYCLES_COUNTED = 3       # For each of its rows, if it has few values.
+    CYCLES_SORTED = 11       # For each of its rows, if it has many.
+
+
+cdef inline Py_ssize_t rows_worth_sorting_across(
+    Py_ssize_t columns, int mtry, Py_ssize_t numeric, Py_ssize_t many_valued
+) noexcept nogil:
+    """Up to this size, scoring all of a node's columns at once is quicker than scoring `mtry` one by one."""
+    cdef double drawn = <double>mtry / columns
+    cdef double saved = drawn * numeric * <double>CYCLES_PER_COLUMN
+    cdef double extra_per_row = vectors_for(columns) * <double>CYCLES_ACROSS - drawn * (
+        many_valued * <double>CYCLES_SORTED + (numeric - many_valued) * <double>CYCLES_COUNTED
+    )
+    return <Py_ssize_t>min(saved / max(extra_per_row, 1.0), <double>MAX_NETWORK_ROWS)
+
 
 cdef inline specialised order_two(vint* low, vint* high) noexcept nogil:
     low[0], high[0] = minimum(low[0], high[0]), maximum(low[0], high[0])

@@ -6,8 +6,9 @@ from libc.stdint cimport uint16_t, uint64_t
 
 from flarerf._core.table cimport Column, gather_ranks
 from flarerf._core.vector cimport (
-    LANES, all_if_equal, all_if_less, compress, count_lanes, lanes_above, lanes_before, load, low_bits, minimum,
-    minimum_of_lanes, splat, store, vectors_for, vint, word,
+    DOUBLES, LANES, all_if_equal, all_if_less, compress, compress_doubles, count_lanes, double_vectors_for,
+    lanes_above, lanes_before, load, load_doubles, low_bits, minimum, minimum_of_lanes, splat, store, vdouble,
+    vectors_for, vint, word,
 )
 
 ctypedef uint16_t Lanes  # It holds one bit for each lane of a vector.
@@ -63,6 +64,21 @@ cdef inline void partition(
         compress(right, v, lanes ^ low_bits(LANES))
         left += count_lanes(lanes)
         right += LANES - count_lanes(lanes)
+
+
+cdef inline void partition_doubles(
+    const double* values, const word* goes_left, Py_ssize_t count, double* left, double* right
+) noexcept nogil:
+    cdef Py_ssize_t i
+    cdef unsigned int lanes
+    cdef vdouble v
+    for i in range(double_vectors_for(count)):
+        v = load_doubles(values + i * DOUBLES)
+        lanes = lanes_above(splat(0), load(goes_left + i * DOUBLES)) & low_bits(DOUBLES)
+        compress_doubles(left, v, lanes)
+        compress_doubles(right, v, lanes ^ low_bits(DOUBLES))
+        left += count_lanes(lanes)
+        right += DOUBLES - count_lanes(lanes)
 
 
 cdef inline void partition_by_lanes(

@@ -24,6 +24,7 @@ cdef enum Route:
     EXACT_SCAN
     ACROSS_COLUMNS
     ACROSS_EXACT
+    TWO_VALUES
     HISTOGRAM
     BUCKETS
     SORTED

@@ -1,6 +1,7 @@
 """The training table. Each column is turned once into whole-number ranks, which sort as its values do."""
 from libc.stdint cimport int32_t, uint8_t
 
+from flarerf._core.column_sort cimport rows_worth_sorting_across
 from flarerf._core.memory cimport allocate, doubles_of, int32s_of
 from flarerf._core.vector cimport ALL_BITS, LANES, gather, gather_bytes, prefetch, store, vectors_for, word
 
@@ -75,12 +76,13 @@ cdef inline int make_table(Table* self, Rows rows, object plan, list arena) exce
         )
         if order != NULL:
             self.columns[c].order = order + c * rows.count
-    if plan.across_rows and cells <= MAX_ROW_MAJOR_CELLS:
+    cdef Py_ssize_t across_rows = rows_worth_sorting_across(rows.width, plan.mtry, rows.width, rows.width)
+    if across_rows > 3 and not plan.random_splits and cells <= MAX_ROW_MAJOR_CELLS:
         self.row_major_ranks = <word*>allocate(arena, cells + LANES, sizeof(word))
         if orders_ties:
             self.row_major_positions = <word*>allocate(arena, cells + LANES, sizeof(word))
         for c in range(rows.width):
-            self.columns[c].row_major_rows = plan.across_rows if is_large(&rows) else 0
+            self.columns[c].row_major_rows = across_rows if is_large(&rows) else 0
             self.columns[c].row_major_ranks = self.row_major_ranks + c
     return 0
 

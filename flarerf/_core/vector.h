@@ -130,6 +130,8 @@ PRIMITIVE vint gather_bytes(const uint8_t *table, const uint32_t *at, uint32_t m
     v = join(v, swap_lanes(v, 2)); \
     return join(v, swap_lanes(v, 1))[0];
 PRIMITIVE unsigned sum_of_lanes(vint v) { REDUCE(v, plus) }
+PRIMITIVE vint either(vint a, vint b) { return a | b; }
+PRIMITIVE unsigned union_of_lanes(vint v) { REDUCE(v, either) }
 PRIMITIVE unsigned minimum_of_lanes(vint v) { REDUCE(v, minimum) }
 
 #if defined(FLARERF_AVX512)
@@ -195,6 +197,9 @@ PRIMITIVE vhalf_width load_half(const uint32_t *from) { vhalf_width v; memcpy(&v
 
 #if defined(FLARERF_AVX512)
 typedef __mmask8 vmask;
+PRIMITIVE vint choose_if_below(vint a, vint b, vint then, vint otherwise) {
+    return (vint)_mm512_mask_mov_epi32((native)otherwise, _mm512_cmplt_epu32_mask((native)a, (native)b), (native)then);
+}
 PRIMITIVE vint choose_if_less(vint a, vint b, vint then, vint otherwise) {
     return (vint)_mm512_mask_mov_epi32((native)otherwise, lanes_above(b, a), (native)then);
 }
@@ -208,6 +213,9 @@ PRIMITIVE unsigned mask_bits(vmask where) { return where; }
 typedef int64_t vmask __attribute__((vector_size(4 * LANES)));
 PRIMITIVE vint choose_if_less(vint a, vint b, vint then, vint otherwise) {
     return (then & all_if_less(a, b)) | (otherwise & ~all_if_less(a, b));
+}
+PRIMITIVE vint choose_if_below(vint a, vint b, vint then, vint otherwise) {
+    return (then & (vint)(a < b)) | (otherwise & ~(vint)(a < b));
 }
 PRIMITIVE vmask where_above(vdouble a, vdouble b) { return (vmask)(a > b); }
 PRIMITIVE vmask where_at_least(vdouble a, vdouble b) { return (vmask)(a >= b); }
@@ -223,16 +231,35 @@ PRIMITIVE unsigned mask_bits(vmask where) { return (where[0] & 1) | (where[1] & 
 #endif
 
 #ifdef X86
+PRIMITIVE double clamp(double v, double limit) {
+    return _mm_cvtsd_f64(_mm_min_sd(_mm_max_sd(_mm_set1_pd(v), _mm_setzero_pd()), _mm_set1_pd(limit)));
+}
 PRIMITIVE vdouble larger(vdouble a, vdouble b) { return X86(max_pd)(a, b); }
 PRIMITIVE vdouble smaller(vdouble a, vdouble b) { return X86(min_pd)(a, b); }
 PRIMITIVE vdouble widen(vhalf_width v) { return X86(cvtepi32_pd)((half_native)v); }
 #else
+PRIMITIVE double clamp(double v, double limit) { v = v > 0 ? v : 0; return v < limit ? v : limit; }
 PRIMITIVE vdouble larger(vdouble a, vdouble b) { return choose(where_above(a, b), a, b); }
 PRIMITIVE vdouble smaller(vdouble a, vdouble b) { return choose(where_above(b, a), a, b); }
 PRIMITIVE vdouble widen(vhalf_width v) { return __builtin_convertvector(v, vdouble); }
 #endif
+PRIMITIVE vmask where_before(int count) {
+    vint numbers = lane_numbers();
+    return where_above(splat_double(count), widen(load_half((const uint32_t *)&numbers)));
+}
 PRIMITIVE vdouble load_as_doubles(const uint32_t *from) { return widen(load_half(from)); }
 PRIMITIVE vdouble load_field(const uint32_t *from, int shift, int mask) { return widen(load_half(from) >> shift & mask); }
+
+PRIMITIVE void compress_doubles(double *to, vdouble v, unsigned chosen) {
+#if defined(FLARERF_AVX512)
+    store_doubles(to, _mm512_maskz_compress_pd(chosen, v));
+#elif defined(FLARERF_AVX2)
+    compress((uint32_t *)to, (vint)v, 3 * _pdep_u32(chosen, 0x55));
+#else
+    to[0] = v[0];
+    to[chosen & 1] = v[1];
+#endif
+}
 
 PRIMITIVE vdouble look_up(const double *table, int size, const uint32_t *at, int mask) {
 #ifdef FLARERF_AVX512

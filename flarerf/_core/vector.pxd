@@ -35,8 +35,10 @@ cdef extern from "vector.h" nogil:
     vint all_if_less(vint a, vint b)           # All bits are set in the lanes where a < b.
     vint all_if_equal(vint a, vint b)
     vint choose_if_less(vint a, vint b, vint then, vint otherwise)
+    vint choose_if_below(vint a, vint b, vint then, vint otherwise)  # This one compares unsigned numbers.
     vint prefix_sum(vint v)
     word sum_of_lanes(vint v)
+    word union_of_lanes(vint v)
     word minimum_of_lanes(vint v)
     vint gather(const word* table, const word* at, size_t step)         # Lane i is table[at[i] * step].
     vint gather_bytes(const uint8_t* table, const word* at, word mask)  # Lane i is table[at[i] & mask].
@@ -68,12 +70,15 @@ cdef extern from "vector.h" nogil:
     vdouble move_doubles_up(vdouble v, vdouble below, int by)    # The top lanes of `below` fill in.
     double last_double(vdouble v)
     vdouble spread_last(vdouble v)  # The last lane, copied to all.
+    void compress_doubles(double* target, vdouble v, unsigned int chosen)
+    double clamp(double v, double limit)  # The nearest number from 0 to `limit`, without a branch.
     vdouble magnitude(vdouble v)
     vdouble larger(vdouble a, vdouble b)
     vdouble smaller(vdouble a, vdouble b)
     vmask where_above(vdouble a, vdouble b)
     vmask where_at_least(vdouble a, vdouble b)
     vmask where_equal(vdouble a, vdouble b)
+    vmask where_before(int count)  # The first `count` lanes.
     vdouble choose(vmask where, vdouble a, vdouble otherwise)
     vdouble add_where(vmask where, vdouble a, vdouble added)
     unsigned int mask_bits(vmask where)

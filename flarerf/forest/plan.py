@@ -1,6 +1,5 @@
 """Everything that the core needs to grow a forest, as the arrays and numbers that it reads."""
 
-import math
 import warnings
 from dataclasses import dataclass
 from typing import Any
@@ -8,7 +7,6 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from flarerf._engine import core
 from flarerf._util.checks import listed
 from flarerf.errors import InputError
 from flarerf.forest.options import Options
@@ -34,7 +32,6 @@ class Plan:
     unit_weights: bool
     cutoff: NDArray[np.float64] | None
     mtry: int
-    across_rows: int  # A node of up to this many rows is searched in all its columns at once.
     presorted: bool  # Whether columns stay sorted down the tree, or the drawn ones are sorted at each node.
     random_splits: bool
     nodesize: int
@@ -105,7 +102,6 @@ def make_plan(
         unit_weights=class_weights is None or bool((class_weights == 1).all()),
         cutoff=None if options.cutoff is None else np.array(options.cutoff),
         mtry=options.mtry,
-        across_rows=0 if random_splits else _across_rows(x, options.mtry, regression),
         presorted=regression and not random_splits and columns <= 6 * options.mtry,
         random_splits=random_splits,
         nodesize=options.nodesize,
@@ -131,17 +127,6 @@ def _warn_if_weights_run_out(
             "sampsize exceeds the rows of positive weight, so, as in R, the last row fills up each bag",
             stacklevel=4,
         )
-
-
-def _across_rows(x: Predictors, mtry: int, regression: bool) -> int:
-    """Scoring all columns costs a step per row and vector of them, and saves a fixed time per drawn one."""
-    import os
-
-    columns, levels = x.cells.shape[1], x.schema.level_counts
-    numeric_draws = mtry if levels is None else mtry * float((levels == 0).mean())
-    steps_per_draw = int(os.environ.get("T0", 16 if regression else 64))
-    rows = int(steps_per_draw * numeric_draws / math.ceil(columns / core.LIMITS["doubles"]))
-    return min(rows, core.LIMITS["network_rows"]) if rows >= 3 else 0
 
 
 def _node_limit(options: Options, regression: bool) -> int:

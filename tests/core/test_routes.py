@@ -13,7 +13,7 @@ from flarerf._engine import core
 from flarerf.forest.counters import counting
 
 UNIT, NEAR_UNIT, UNEVEN = (1.0,), (1 + 2**-52, 1 - 2**-53, 1.0), (0.3, 1.7)
-CLASS_ROUTES = ["across columns", "across exactly", "histogram", "buckets", "sorted", "many classes", "wide counts"]
+CLASS_ROUTES = ["across columns", "across exactly", "two values", "histogram", "buckets", "sorted", "many classes", "wide counts"]
 NUMBER_ROUTES = ["across columns", "histogram", "presorted", "sorted"]
 TRAVERSALS = ["per row", "blocked", "partitioned"]
 
@@ -24,7 +24,7 @@ def outcome(x, y, route=None, weights=UNIT, **options):
         patch("flarerf.forest.plan._class_weights", lambda codes, _: np.resize(weights, codes.max() + 1)),
         counting(route) as counters,
     ):
-        forest = fr.random_forest(x, y, **{"ntree": 2, "mtry": 3} | options)
+        forest = fr.random_forest(x, y, **{"ntree": 2, "mtry": 4} | options)
     results = forest.trees.nodes, forest.importances.impurity, forest.stream.state
     return [result.tobytes() for result in results], counters.routes_taken
 
@@ -63,7 +63,7 @@ def awkward_table(seed, rows, classes, factor=False):
     factor=st.booleans(),
 )
 def test_each_route_for_classes_equals_the_exact_scan(route, seed, rows, classes, weights, version, factor):
-    weights = NEAR_UNIT if route in ("many classes", "across columns") and weights == UNEVEN else weights
+    weights = NEAR_UNIT if route in ("many classes", "across columns", "two values") and weights == UNEVEN else weights
     x, y = awkward_table(seed, rows, classes, factor)
     options = {"weights": weights, "seed": seed, "version": version}
     expected, plain = outcome(x, y, "exact scan", **options)

@@ -8,33 +8,32 @@ from libc.string cimport memcpy
 
 from flarerf._core.bounds cimport ULP_TOLERANCE, single_precision_error
 from flarerf._core.classify.node cimport Search, SplitRecord
-from flarerf._core.classify.tagged_rows cimport MAX_TAGGED_CLASSES, REPEAT_BITS, TaggedRows
+from flarerf._core.classify.tagged_rows cimport CLASS_BITS, MAX_TAGGED_CLASSES, MAX_TAGGED_REPEATS, TaggedRows, lane_of
 from flarerf._core.column_sort cimport MAX_NETWORK_ROWS, TAG_BITS, sort_across_columns
 from flarerf._core.memory cimport allocate
 from flarerf._core.stream cimport Stream, skip
 from flarerf._core.table cimport Table
 from flarerf._core.vector cimport (
-    LANES, MAX_LANES, bits_of, choose_if_less, load, low_bits, maximum, minimum, multiply_add, shift_into_half,
+    LANES, bits_of, choose_if_below, choose_if_less, load, low_bits, maximum, multiply_add, shift_into_half,
     specialised, splat, splat_float, square_halves, store, to_float, vectors_for, vfloat, vint, word,
 )
 
 cdef struct ApproximateLanes:
-    word* ordered    # For one vector of columns and per row, the sorted ranks above their tags.
-    word* maxima     # Per vector of columns and per row, the score after it if that is a new maximum, or else 0.
+    # Per vector of columns and per candidate, two vectors: the highest score before it, and that one's place.
+    word* earlier
     # The rest is per column.
     word* highest    # It is 0 if the column has no candidate.
-    word* counts     # Its new maxima.
+    word* places     # The place of the candidate with that score.
+    word* counts     # How many candidates were a new maximum.
     word* close      # The highest maximum that a later candidate came close to, or 0.
-    word* lows       # The item before the candidate with the highest score.
 
 
 cdef inline int make_approximate_lanes(ApproximateLanes* self, Py_ssize_t columns, list arena) except -1:
-    self.ordered = <word*>allocate(arena, LANES * MAX_NETWORK_ROWS, sizeof(word))
-    self.maxima = <word*>allocate(arena, columns * MAX_NETWORK_ROWS, sizeof(word))
+    self.earlier = <word*>allocate(arena, 2 * columns * MAX_NETWORK_ROWS, sizeof(word))
     self.highest = <word*>allocate(arena, columns, sizeof(word))
+    self.places = <word*>allocate(arena, columns, sizeof(word))
     self.counts = <word*>allocate(arena, columns, sizeof(word))
     self.close = <word*>allocate(arena, columns, sizeof(word))
-    self.lows = <word*>allocate(arena, columns, sizeof(word))
     return 0
 
 
@@ -44,19 +43,19 @@ cdef inline specialised score_lanes(
     """Two classes share each word of counts."""
     cdef vint lefts[MAX_TAGGED_CLASSES]
     cdef vint totals[MAX_TAGGED_CLASSES]
-    cdef const word* ordered = self.ordered
+    cdef const word* ordered = lane_of(search, column)
     cdef Py_ssize_t i, pair, candidates = search.node.size - 1
-    cdef word* maxima = self.maxima + column * candidates
-    cdef vint item = load(ordered), following, repeats, place, left_squares, right_squares, score, near
-    cdef vint zero = splat(0), highest = zero, count = zero, close = zero, low = zero
+    cdef word* earlier = self.earlier + 2 * column * candidates
+    cdef vint item = load(ordered), following, repeats, place, left_squares, right_squares, score
+    cdef vint zero = splat(0), highest = zero, count = zero, close = zero, best_place = zero
     cdef vfloat left = splat_float(0), right, draws = splat_float(<int>search.draws)
     for pair in range(pairs):
         lefts[pair] = zero
         totals[pair] = splat(search.node.counts[2 * pair] | search.node.counts[2 * pair + 1] << 16)
     for i in range(candidates):
         following = load(ordered + (i + 1) * LANES)
-        repeats = item & low_bits(REPEAT_BITS)
-        place = (item >> (REPEAT_BITS - 4)) & <word>(16 * (MAX_TAGGED_CLASSES - 1))
+        repeats = (item >> <int>CLASS_BITS) & <word>MAX_TAGGED_REPEATS
+        place = (item & low_bits(CLASS_BITS)) << 4
         left_squares = right_squares = zero
         for pair in range(pairs):
             lefts[pair] += shift_into_half(repeats, place - <word>(32 * pair))
@@ -67,17 +66,17 @@ cdef inline specialised score_lanes(
         score = bits_of(multiply_add(to_float(left_squares), right, to_float(right_squares) * left) / (left * right))
         score = choose_if_less(item >> <int>TAG_BITS, following >> <int>TAG_BITS, score, zero)
 
-        near = score - highest + <word>ULP_TOLERANCE
-        close = choose_if_less(minimum(near, splat(2 * ULP_TOLERANCE + 1)), splat(2 * ULP_TOLERANCE + 1), highest, close)
-        store(maxima + i * LANES, choose_if_less(highest, score, score, zero))
+        close = choose_if_below(score + <word>ULP_TOLERANCE - highest, splat(2 * ULP_TOLERANCE + 1), highest, close)
+        store(earlier + 2 * i * LANES, highest)
+        store(earlier + (2 * i + 1) * LANES, best_place)
         count = choose_if_less(highest, score, count + 1u, count)
-        low = choose_if_less(highest, score, item, low)
+        best_place = choose_if_less(highest, score, splat(i), best_place)
         highest = maximum(highest, score)
         item = following
     store(self.highest + column, highest)
     store(self.counts + column, count)
     store(self.close + column, close)
-    store(self.lows + column, low)
+    store(self.places + column, best_place)
 
 
 cdef inline void score_approximately(
@@ -85,7 +84,9 @@ cdef inline void score_approximately(
 ) noexcept nogil:
     cdef Py_ssize_t i
     for i in range(vectors_for(table.rows.width)):
-        sort_across_columns(table.row_major_ranks + i * LANES, rows.starts, rows.tags, search.node.size, self.ordered)
+        sort_across_columns(
+            table.row_major_ranks + i * LANES, rows.starts, rows.tags, search.node.size, lane_of(search, i * LANES)
+        )
         if search.node.class_count <= 2:
             score_lanes(self, search, i * LANES, 1)
         elif search.node.class_count <= 4:
@@ -108,21 +109,21 @@ cdef inline bint enter_approximate_column(
         return True
     if self.close[column] + ULP_TOLERANCE >= lowest:
         return False
-    cdef Py_ssize_t i, lane = column % LANES, candidates = search.node.size - 1
-    cdef const word* maxima = self.maxima + (column - lane) * candidates
-    cdef vint count = splat(0), nearest = splat(0xffffffffu)
-    cdef word lanes[2][MAX_LANES]
+    cdef const word* earlier = self.earlier + 2 * (column - column % LANES) * (search.node.size - 1) + column % LANES
+    cdef word score = highest, place = self.places[column]
     if search.best.column >= 0:
-        for i in range(candidates):
-            count = choose_if_less(splat(lowest - 1), load(maxima + i * LANES), count + 1u, count)
-            nearest = minimum(nearest, load(maxima + i * LANES) - lowest)
-        store(lanes[0], count)
-        store(lanes[1], nearest)
-        if lanes[1][lane] <= 2 * ULP_TOLERANCE:
+        # The column's new maxima are followed back from the last, until one falls short of the best so far.
+        draws = 0
+        while score > lowest + 2 * ULP_TOLERANCE:
+            draws += 1
+            score, place = earlier[2 * place * LANES], earlier[(2 * place + 1) * LANES]
+        if score >= lowest:
             return False
-        draws = lanes[0][lane]
     skip(stream, draws)
     memcpy(&single, &highest, sizeof(word))
     search.argmax.best = single
-    search.best = SplitRecord(column, self.lows[column] >> <int>TAG_BITS, 0, single_precision_error(single))
+    place = self.places[column]
+    search.best = SplitRecord(
+        column, lane_of(search, column)[place * LANES] >> <int>TAG_BITS, 0, single_precision_error(single)
+    )
     return True

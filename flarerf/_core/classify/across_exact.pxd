@@ -7,8 +7,8 @@ from libc.math cimport INFINITY
 
 from flarerf._core.argmax cimport SINGLE, candidate_wins
 from flarerf._core.classify.node cimport Search
-from flarerf._core.classify.tagged_rows cimport MAX_TAGGED_CLASSES, REPEAT_BITS, TaggedRows
-from flarerf._core.column_sort cimport BLOCK, TAG_BITS, sort_across_columns
+from flarerf._core.classify.tagged_rows cimport CLASS_BITS, MAX_TAGGED_CLASSES, MAX_TAGGED_REPEATS, TaggedRows, lane_of
+from flarerf._core.column_sort cimport TAG_BITS, sort_across_columns
 from flarerf._core.memory cimport allocate
 from flarerf._core.stream cimport Stream, next_output, skip
 from flarerf._core.table cimport Table
@@ -19,11 +19,11 @@ from flarerf._core.vector cimport (
 
 cdef enum:
     MAX_EXACT_ROWS = 32
+    ALWAYS_COUNTED_ROWS = 12  # Up to here, counting a column's draws costs less than a branch around the count.
 
 cdef struct ExactLanes:
     bint has_ties          # Whether any column has tied rows whose order matters.
-    word* ranks            # Per vector of columns and per row, the sorted ranks above their tags.
-    word* positions        # The same for one vector of columns, with tied rows in R's order.
+    word* positions        # One vector of columns, sorted again with tied rows in R's order.
     # Per DOUBLES columns and per row, the score of the candidate that follows it. It is minus infinity where
     # there is none, or where an earlier one of the column is higher.
     double* scores
@@ -34,7 +34,6 @@ cdef struct ExactLanes:
 
 
 cdef inline int make_exact_lanes(ExactLanes* self, Py_ssize_t columns, list arena) except -1:
-    self.ranks = <word*>allocate(arena, columns * MAX_EXACT_ROWS + BLOCK * LANES, sizeof(word))
     self.positions = <word*>allocate(arena, LANES * MAX_EXACT_ROWS, sizeof(word))
     self.scores = <double*>allocate(arena, columns * MAX_EXACT_ROWS, sizeof(double))
     self.highest = <double*>allocate(arena, columns, sizeof(double))
@@ -60,7 +59,7 @@ cdef inline specialised score_lanes(
     for k in range(classes):
         lefts[k], rights[k] = splat_double(0), splat_double(search.node.totals[k])
     for i in range(candidates):
-        own_class = load_field(tags + i * LANES, REPEAT_BITS, MAX_TAGGED_CLASSES - 1)
+        own_class = load_field(tags + i * LANES, 0, MAX_TAGGED_CLASSES - 1)
         weight, left, right = splat_double(search.weights[0]), lefts[0], rights[0]
         for k in range(classes):
             is_class[k] = where_equal(own_class, splat_double(k))
@@ -68,7 +67,7 @@ cdef inline specialised score_lanes(
             weight = choose(is_class[k], splat_double(search.weights[k]), weight)
             left = choose(is_class[k], lefts[k], left)
             right = choose(is_class[k], rights[k], right)
-        weight *= load_field(tags + i * LANES, 0, low_bits(REPEAT_BITS))
+        weight *= load_field(tags + i * LANES, CLASS_BITS, MAX_TAGGED_REPEATS)
         for k in range(classes):
             lefts[k] = add_where(is_class[k], lefts[k], weight)
             rights[k] = add_where(is_class[k], rights[k], -weight)
@@ -99,7 +98,7 @@ cdef inline void score_exactly(
     for i in range(double_vectors_for(table.rows.width)):
         first, lane = i // 2 * LANES, i % 2 * DOUBLES
         if lane == 0:
-            ranks = tagged = self.ranks + first * size
+            ranks = tagged = lane_of(search, first)
             sort_across_columns(table.row_major_ranks + first, rows.starts, rows.tags, size, ranks)
             if self.has_ties and not search.unit:
                 tagged = self.positions
@@ -119,8 +118,10 @@ cdef inline specialised enter_exact_column(
 ) noexcept nogil:
     cdef Py_ssize_t i, draws = 0, size = search.node.size
     cdef double highest = self.highest[column], best = search.argmax.best
+    if size > ALWAYS_COUNTED_ROWS and highest < best:
+        return
     cdef const double* scores = self.scores + (column - column % DOUBLES) * (size - 1) + column % DOUBLES
-    cdef const word* ranks = self.ranks + (column - column % LANES) * size + column % LANES
+    cdef const word* ranks = lane_of(search, column)
     if self.runner_up[column] >= max(highest, best):
         for i in range(size - 1):
             if candidate_wins(&search.argmax, scores[i * DOUBLES], stream, SINGLE):

@@ -9,17 +9,18 @@ from flarerf._core.profiler cimport CLOSE_CALL, FACTOR, count_route
 from flarerf._core.quicksort cimport r_order, rank_few
 from flarerf._core.sort cimport SortSpace, order_slots
 from flarerf._core.stream cimport Stream, next_high_bits
-from flarerf._core.table cimport MAX_LEVELS, Column, gather_bins
+from flarerf._core.table cimport MAX_LEVELS, Column
 from flarerf._core.vector cimport (
-    DOUBLES, LANES, READ_AHEAD, add_where, choose, count_bits, double_vectors_for, last_double, load,
-    load_field, lowest_bit, mask_bits, running_maximum, splat_double, store, store_doubles, vdouble,
-    vectors_for, vmask, where_above, where_equal, word,
+    ALL_BITS, DOUBLES, LANES, add_where, all_if_less, choose, count_bits, double_vectors_for, gather_bytes,
+    lanes_before, last_double, load, load_field, lowest_bit, mask_bits, running_maximum, splat, splat_double, store,
+    store_doubles, union_of_lanes, vdouble, vectors_for, vint, vmask, where_above, where_equal, word,
 )
 from flarerf._core.workspace cimport Workspace
 
 cdef enum:
     MAX_ENUMERATED_LEVELS = 10
     RANDOM_SETS = 512
+    CHUNK = 4  # This many rows are summed in one step. The last step is filled up with zero weights.
 
 cdef struct FactorSearch:
     double* row_weights   # Per row of the node. They are filled when it draws its first factor.
@@ -32,7 +33,7 @@ cdef struct FactorSearch:
 
 
 cdef inline int make_factor_search(FactorSearch* self, int classes, Py_ssize_t rows, list arena) except -1:
-    self.row_weights = <double*>allocate(arena, rows + READ_AHEAD, sizeof(double))
+    self.row_weights = <double*>allocate(arena, rows + CHUNK, sizeof(double))
     self.sums = <double*>allocate(arena, MAX_LEVELS * classes + DOUBLES, sizeof(double))
     return 0
 
@@ -43,32 +44,35 @@ cdef inline bint sum_levels(FactorSearch* self, Search* search, const Column* fa
     cdef word* cells = search.ranks
     cdef double* sums = self.sums
     cdef double* row_weights = self.row_weights
-    cdef word ahead[READ_AHEAD]
-    cdef uint64_t present = 0
-    gather_bins(factor, search.node.rows, size, cells)
-    for i in range(size):
-        present |= <uint64_t>1 << cells[i]
-    self.present = present
-    if present & (present - 1) == 0:
+    cdef word ahead[CHUNK]
+    cdef vint codes, inside, bit, low_levels = splat(0), high_levels = splat(0)
+    for i in range(vectors_for(size)):
+        codes, inside = gather_bytes(factor.bins, search.node.rows + i * LANES, ALL_BITS), lanes_before(size - i * LANES)
+        bit = (splat(1) << (codes & 31u)) & inside
+        low_levels |= bit & all_if_less(codes, splat(32))
+        high_levels |= bit & all_if_less(splat(31), codes)
+        store(
+            cells + i * LANES,
+            (codes * <word>classes + (load(search.node.payloads + i * LANES) & search.classes.mask)) & inside,
+        )
+    self.present = union_of_lanes(low_levels)
+    if factor.levels > 32:
+        self.present |= <uint64_t>union_of_lanes(high_levels) << 32
+    if self.present & (self.present - 1) == 0:
         return False
     if not self.has_row_weights:
         for i in range(size):
             row_weights[i] = weight_of(search, search.node.payloads[i])
+        for j in range(CHUNK):
+            row_weights[size + j] = 0
         self.has_row_weights = True
     for i in range(double_vectors_for(factor.levels * classes)):
         store_doubles(sums + i * DOUBLES, splat_double(0))
-    for i in range(vectors_for(size)):
-        store(
-            cells + i * LANES,
-            load(cells + i * LANES) * <word>classes + (load(search.node.payloads + i * LANES) & search.classes.mask),
-        )
-    for i in range(size // READ_AHEAD):
-        for j in range(READ_AHEAD):
-            ahead[j] = cells[i * READ_AHEAD + j]
-        for j in range(READ_AHEAD):
-            sums[ahead[j]] += row_weights[i * READ_AHEAD + j]
-    for i in range(size // READ_AHEAD * READ_AHEAD, size):
-        sums[cells[i]] += row_weights[i]
+    for i in range((size + CHUNK - 1) // CHUNK):
+        for j in range(CHUNK):
+            ahead[j] = cells[i * CHUNK + j]
+        for j in range(CHUNK):
+            sums[ahead[j]] += row_weights[i * CHUNK + j]
     return True
 
 

@@ -3,10 +3,11 @@ from libc.stdint cimport int32_t, uint64_t
 
 from flarerf._core.argmax cimport ArgmaxResult
 from flarerf._core.bag cimport draw_bag
+from flarerf._core.classify.histogram cimport count_classes
 from flarerf._core.classify.leaves cimport Leaves, draw_labels, make_leaves, note_empty_leaf, note_leaf, note_pure_leaf
 from flarerf._core.classify.node cimport NodeRows, Search, begin_search, class_stride, weight_of_draws
-from flarerf._core.classify.search cimport Splitter, find_best_split, find_random_split, make_splitter
-from flarerf._core.classify.split cimport count_classes, split_rows
+from flarerf._core.classify.search cimport Splitter, find_best_split, find_random_split, make_splitter, survey_columns
+from flarerf._core.classify.split cimport split_rows
 from flarerf._core.memory cimport allocate
 from flarerf._core.partition cimport count_flags, mark_left_rows
 from flarerf._core.profiler cimport BAG, PARTITION, SEARCH, charge, enter_node, leave_nodes
@@ -205,11 +206,8 @@ cdef inline int grow_nodes(ClassTreeBuilder* self, Workspace* workspace, Tree* t
 
 cdef inline int grow_class_tree(ClassTreeBuilder* self, Workspace* workspace, Tree* tree) except -1 nogil:
     cdef const Table* table = workspace.table
-    cdef Py_ssize_t column, bags = 0
-    self.splitter.exact_lanes.has_ties = False
-    if table.row_major_positions != NULL:
-        for column in range(table.rows.width):
-            self.splitter.exact_lanes.has_ties |= table.columns[column].has_ties
+    cdef Py_ssize_t bags = 0
+    survey_columns(&self.splitter, workspace)
     while bags < MAX_UNSPLIT_BAGS or bags * (table.rows.count + 64) * workspace.mtry < MAX_UNSPLIT_CELLS:
         draw_root(self, workspace, tree)
         grow_nodes(self, workspace, tree)

@@ -1,17 +1,19 @@
 """Counting a node's draws by class and bin, which needs no sort."""
-from libc.stdint cimport uint8_t
+from libc.stdint cimport uint8_t, uint64_t
 
 from flarerf._core.classify.counts cimport MAX_COUNTED_CLASSES
-from flarerf._core.classify.node cimport Search, class_stride
+from flarerf._core.classify.node cimport HALF_WORD, NodeRows, Search, class_stride
 from flarerf._core.memory cimport allocate
 from flarerf._core.table cimport BINS
 from flarerf._core.vector cimport (
-    ALL_BITS, LANES, READ_AHEAD, gather_bytes, lane_numbers, lanes_before, load, splat, store, vectors_for, vint, word,
+    ALL_BITS, LANES, READ_AHEAD, gather_bytes, lane_numbers, lanes_before, load, low_bits, shift_into_half, splat,
+    store, sum_of_lanes, vectors_for, vint, word,
 )
 
 cdef enum:
     # Adding to one counter again and again is slow, so a large node spreads its rows over this many copies.
     COPIES = 4
+    MAX_MASKED_CLASSES = 8  # With more, one plain pass over the rows beats a vector pass for each pair of classes.
 
 cdef struct Histogram:
     word* counters      # Per class, `stride` counters. All are zero between uses.
@@ -24,6 +26,34 @@ cdef inline int make_histogram(Histogram* self, int classes, Py_ssize_t rows, li
     self.counters = <word*>allocate(arena, counted * COPIES * BINS, sizeof(word))
     self.items = <word*>allocate(arena, rows + 2 * LANES, sizeof(word))
     return 0
+
+
+cdef inline void count_classes(
+    const Search* search, const NodeRows* node, const word* flags, word draws, word* counts
+) noexcept nogil:
+    """Count by class the draws of the flagged rows, or of all if `flags` is NULL. `draws` bounds their sum."""
+    cdef int class_bits = search.classes.bits, per_word = 2 if draws < HALF_WORD else 1
+    cdef word total, class_mask = search.classes.mask
+    cdef vint payloads, chosen, sums
+    cdef Py_ssize_t i, k = 0
+    if node.class_count > MAX_MASKED_CLASSES:
+        for k in range(class_stride(node.class_count)):
+            counts[k] = 0
+        for i in range(node.size):
+            counts[node.payloads[i] & class_mask] += (node.payloads[i] >> class_bits) & (flags[i] if flags else ~0u)
+        return
+    store(counts, splat(0))
+    while k < node.class_count:
+        sums = splat(0)
+        for i in range(vectors_for(node.size)):
+            payloads = load(node.payloads + i * LANES)
+            chosen = load(flags + i * LANES) if flags != NULL else lanes_before(node.size - i * LANES)
+            sums += shift_into_half(
+                (payloads >> class_bits) & chosen, ((payloads & class_mask) - <word>k) << (6 - per_word)
+            )
+        total = sum_of_lanes(sums)
+        counts[k], counts[k + 1] = total & low_bits(32 // per_word), <uint64_t>total >> (32 // per_word)
+        k += per_word
 
 
 cdef inline void fill_histogram(

@@ -60,6 +60,9 @@ cdef struct Search:
     SplitRecord best
     bint close_call      # Whether the error bound left one of this column's comparisons open.
 
+    # NULL, or after a search across columns: per vector of columns and per row, the sorted ranks above their tags.
+    word* sorted_items
+
     # The rest is scratch space.
     word* ranks          # Per row of the node, its rank in the column at hand.
     word* chosen_rows    # Some of the node's rows. It never holds anything but row numbers.
@@ -153,7 +156,7 @@ cdef inline specialised sum_totals(Search* self, int stride) noexcept nogil:
 
 
 cdef inline void begin_search(Search* self, const NodeRows* node) noexcept nogil:
-    self.node = node[0]
+    self.node, self.sorted_items = node[0], NULL
     if node.class_count > FEW_CLASSES:
         drop_absent_classes(self)
     if self.node.class_count <= FEW_CLASSES:

@@ -13,20 +13,23 @@ from flarerf._core.classify.buckets cimport MIN_BUCKETED_ROWS, Buckets, search_b
 from flarerf._core.classify.counts cimport (
     MAX_COUNTED_CLASSES, MAX_PAIRED_CLASSES, has_narrow_counts, scan_entries, scan_histogram,
 )
-from flarerf._core.classify.exact cimport OrderedRows, add_weights, scan_exactly, score_of_left_totals
+from flarerf._core.classify.exact cimport add_weights, plain_rows, scan_exactly, score_of_left_totals
 from flarerf._core.classify.factor cimport FactorSearch, make_factor_search, search_factor
 from flarerf._core.classify.histogram cimport Histogram, fill_histogram, make_histogram
 from flarerf._core.classify.node cimport MAX_EXACT_PRODUCT, Search, SplitRecord, make_search
 from flarerf._core.classify.sorted_rows cimport entries_fit, sort_entries
-from flarerf._core.classify.tagged_rows cimport MAX_TAGGED_CLASSES, REPEAT_BITS, TaggedRows, tag_rows
-from flarerf._core.column_sort cimport MAX_NETWORK_ROWS
+from flarerf._core.classify.tagged_rows cimport MAX_TAGGED_CLASSES, MAX_TAGGED_REPEATS, TaggedRows, tag_rows
+from flarerf._core.classify.two_values cimport search_two_values
+from flarerf._core.column_sort cimport MAX_NETWORK_ROWS, rows_worth_sorting_across
+from flarerf._core.memory cimport allocate
 from flarerf._core.partition cimport keep_flagged
 from flarerf._core.profiler cimport (
-    ACROSS_COLUMNS, ACROSS_EXACT, BUCKETS, CLOSE_CALL, EXACT_SCAN, HISTOGRAM, SORTED, Profiler, Route, count_route, note_work, prefers,
+    ACROSS_COLUMNS, ACROSS_EXACT, BUCKETS, CLOSE_CALL, EXACT_SCAN, HISTOGRAM, SORTED, TWO_VALUES,
+    Profiler, Route, count_route, note_work, prefers,
 )
 from flarerf._core.random_split cimport RandomSplit, draw_random_split
-from flarerf._core.table cimport Column, Table, has_few_values
-from flarerf._core.vector cimport LANES, low_bits, vectors_for
+from flarerf._core.table cimport BINS, Column, Table, has_few_values
+from flarerf._core.vector cimport LANES, double_vectors_for, vectors_for, word
 from flarerf._core.workspace cimport Workspace
 
 cdef extern from "stdlib.h" nogil:
@@ -37,6 +40,7 @@ cdef struct Splitter:
     Search search
     Py_ssize_t across_rows
     Py_ssize_t exact_rows
+    word* sorted_items
     ApproximateLanes approximate_lanes
     ExactLanes exact_lanes
     Histogram histogram
@@ -52,13 +56,13 @@ cdef inline int tune(const char* name, int default) noexcept nogil:
 
 
 cdef inline int make_splitter(Splitter* self, const Workspace* workspace, object plan, list arena) except -1:
-    cdef Py_ssize_t rows = workspace.table.rows.count
+    cdef Py_ssize_t rows = workspace.table.rows.count, lanes = vectors_for(workspace.table.rows.width) * LANES
     make_search(&self.search, plan, arena)
     if workspace.table.row_major_ranks != NULL:
-        make_approximate_lanes(&self.approximate_lanes, vectors_for(workspace.table.rows.width) * LANES, arena)
-        make_exact_lanes(&self.exact_lanes, vectors_for(workspace.table.rows.width) * LANES, arena)
-    self.across_rows = plan.across_rows
-    self.exact_rows = tune("T4", 8)
+        self.sorted_items = <word*>allocate(arena, lanes * MAX_NETWORK_ROWS, sizeof(word))
+        make_approximate_lanes(&self.approximate_lanes, lanes, arena)
+        make_exact_lanes(&self.exact_lanes, lanes, arena)
+    self.exact_rows = tune("T4", 24) // double_vectors_for(workspace.table.rows.width)
     make_histogram(&self.histogram, plan.class_count, rows, arena)
     self.t1 = tune("T1", 2)
     self.t2 = tune("T2", 128)
@@ -66,6 +70,20 @@ cdef inline int make_splitter(Splitter* self, const Workspace* workspace, object
     if plan.levels is not None:
         make_factor_search(&self.factor, plan.class_count, rows, arena)
     return 0
+
+
+cdef inline void survey_columns(Splitter* self, const Workspace* workspace) noexcept nogil:
+    """Note what the ranking has found out about the columns."""
+    cdef const Table* table = workspace.table
+    cdef Py_ssize_t c, numeric = 0, many_valued = 0
+    self.across_rows, self.exact_lanes.has_ties = 0, False
+    if table.row_major_ranks == NULL:
+        return
+    for c in range(table.rows.width):
+        numeric += table.columns[c].levels == 0
+        many_valued += table.columns[c].distinct > BINS // 2
+        self.exact_lanes.has_ties |= table.columns[c].has_ties & table.orders_ties
+    self.across_rows = rows_worth_sorting_across(table.rows.width, workspace.mtry, numeric, many_valued)
 
 
 cdef inline bint search_by_counts(Splitter* self, Workspace* workspace, int column) noexcept nogil:
@@ -76,7 +94,10 @@ cdef inline bint search_by_counts(Splitter* self, Workspace* workspace, int colu
     cdef Py_ssize_t size = search.node.size, classes = search.node.class_count
     if not search.countable or prefers(profiler, EXACT_SCAN, False):
         return False
-    if has_few_values(own) and classes <= MAX_COUNTED_CLASSES and prefers(
+    if own.distinct <= 2 and has_narrow_counts(search) and prefers(profiler, TWO_VALUES, True):
+        count_route(profiler, TWO_VALUES)
+        search_two_values(search, own, column, &workspace.stream)
+    elif has_few_values(own) and classes <= MAX_COUNTED_CLASSES and prefers(
         profiler, HISTOGRAM, own.distinct <= self.t1 * size and size > self.t3
     ):
         count_route(profiler, HISTOGRAM)
@@ -112,7 +133,7 @@ cdef inline void search_numeric(Splitter* self, Workspace* workspace, int column
 
 cdef inline Route score_all_columns(Splitter* self, Workspace* workspace) noexcept nogil:
     """Returns the route that has scored them, or EXACT_SCAN if they are to be searched one by one."""
-    cdef const Search* search = &self.search
+    cdef Search* search = &self.search
     cdef const Table* table = workspace.table
     cdef Py_ssize_t size = search.node.size
     cdef TaggedRows rows
@@ -123,12 +144,14 @@ cdef inline Route score_all_columns(Splitter* self, Workspace* workspace) noexce
     cdef bint narrow = has_narrow_counts(search), worthwhile = size <= self.across_rows
     if size <= MAX_EXACT_ROWS and prefers(
         &workspace.profiler, ACROSS_EXACT, worthwhile and (size <= self.exact_rows or not narrow)
-    ) and tag_rows(&rows, search, table.rows.width, low_bits(REPEAT_BITS) if search.unit else MAX_EXACT_PRODUCT):
+    ) and tag_rows(&rows, search, table.rows.width, <int>MAX_TAGGED_REPEATS if search.unit else MAX_EXACT_PRODUCT):
+        search.sorted_items = self.sorted_items
         score_exactly(&self.exact_lanes, search, table, &rows)
         return ACROSS_EXACT
     if narrow and prefers(&workspace.profiler, ACROSS_COLUMNS, worthwhile) and tag_rows(
-        &rows, search, table.rows.width, low_bits(REPEAT_BITS)
+        &rows, search, table.rows.width, MAX_TAGGED_REPEATS
     ):
+        search.sorted_items = self.sorted_items
         score_approximately(&self.approximate_lanes, search, table, &rows)
         return ACROSS_COLUMNS
     return EXACT_SCAN
@@ -170,7 +193,7 @@ cdef inline int find_random_split(Search* search, Workspace* workspace) except -
         if not draw_random_split(workspace, search.node.rows, size, &split, search.ranks):
             break
         left_size = keep_flagged(search.node.payloads, search.ranks, size, search.chosen_payloads)
-        add_weights(search, OrderedRows(search.chosen_payloads, NULL, 0, left_size), search.left)
+        add_weights(search, plain_rows(search, search.chosen_payloads, left_size), search.left)
         score = score_of_left_totals(search, search.left)
         if score > search.argmax.best:
             search.argmax.best = score

@@ -1,15 +1,32 @@
 """A small node's rows, in the form in which they are sorted across columns."""
 from flarerf._core.classify.node cimport Search
 from flarerf._core.column_sort cimport MAX_NETWORK_ROWS, TAG_BITS, pad_to_block
-from flarerf._core.vector cimport LANES, lanes_above, lanes_before, load, splat, store, vectors_for, vint, word
+from flarerf._core.vector cimport (
+    LANES, lanes_above, lanes_before, load, low_bits, splat, store, vectors_for, vint, word,
+)
 
 cdef enum:
-    REPEAT_BITS = 5  # A tag is a row's class above its repeats.
-    MAX_TAGGED_CLASSES = 1 << (TAG_BITS - REPEAT_BITS)
+    CLASS_BITS = 3  # A tag is a payload with this many bits for the class.
+    MAX_TAGGED_CLASSES = 1 << CLASS_BITS
+    MAX_TAGGED_REPEATS = (1 << (TAG_BITS - CLASS_BITS)) - 1
 
 cdef struct TaggedRows:
     word tags[MAX_NETWORK_ROWS]
     word starts[MAX_NETWORK_ROWS]  # Where each row begins in the table's row-major ranks.
+
+
+cdef inline word* lane_of(const Search* search, size_t column) noexcept nogil:
+    """A column's first sorted item. The next ones follow a vector apart."""
+    return search.sorted_items + (column - column % LANES) * search.node.size + column % LANES
+
+
+cdef inline bint is_in_r_order(const word* lane, Py_ssize_t count) noexcept nogil:
+    """Whether part of a sorted column gives R's sums, because any tied rows in it have the same tag."""
+    cdef bint tied = False
+    cdef Py_ssize_t i
+    for i in range(1, count):
+        tied |= (lane[i * LANES] ^ lane[(i - 1) * LANES]) - 1 < low_bits(TAG_BITS)
+    return not tied
 
 
 cdef inline bint tag_rows(TaggedRows* self, const Search* search, word width, word most_repeats) noexcept nogil:
@@ -21,7 +38,7 @@ cdef inline bint tag_rows(TaggedRows* self, const Search* search, word width, wo
         payloads, inside = load(search.node.payloads + i * LANES), lanes_before(size - i * LANES)
         repeats = (payloads >> search.classes.bits) & inside
         too_many |= lanes_above(repeats, splat(most_repeats))
-        store(self.tags + i * LANES, (payloads & search.classes.mask) << <int>REPEAT_BITS | repeats | ~inside)
+        store(self.tags + i * LANES, repeats << <int>CLASS_BITS | (payloads & search.classes.mask) | ~inside)
         store(self.starts + i * LANES, (load(search.node.rows + i * LANES) * width) & inside)
     pad_to_block(self.starts, self.tags, size)
     return too_many == 0

@@ -49,9 +49,9 @@ cdef inline specialised score_lanes(
     cdef vdouble best = zero, maxima = zero, best_left_size = zero, low = zero, best_tolerance = zero
     cdef vdouble tolerance = zero, tied_tolerance = splat_double(2 * search.error), margin = splat_double(INFINITY)
     cdef vdouble rank = load_field(ordered, TAG_BITS, low_bits(32 - TAG_BITS)), first_rank = rank, next_rank, score
-    cdef vdouble y = look_up(search.ys, most_rows, ordered, low_bits(TAG_BITS)), next_y
+    cdef vdouble y = look_up(search.node.ys, most_rows, ordered, low_bits(TAG_BITS)), next_y
     cdef vmask tied, new_maximum
-    cdef const double* ys = search.ys
+    cdef const double* ys = search.node.ys
     cdef Py_ssize_t i
     for i in range(1, search.node.size):
         next_rank = load_field(ordered + i * LANES, TAG_BITS, low_bits(32 - TAG_BITS))

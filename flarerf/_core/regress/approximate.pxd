@@ -140,7 +140,7 @@ cdef inline bint search_histogram(
     cdef Py_ssize_t i, j, size = search.node.size, stride = double_vectors_for(column.distinct) * DOUBLES
     cdef bint copied = size > 2 * stride
     cdef word* bins = search.ranks
-    cdef const double* ys = search.ys
+    cdef const double* ys = search.node.ys
     cdef double* sums = self.sums
     cdef double* sizes = self.sizes
     cdef word ahead[READ_AHEAD]

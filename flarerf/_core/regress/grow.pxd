@@ -4,12 +4,12 @@ from libc.string cimport memcpy
 
 from flarerf._core.bag cimport draw_bag
 from flarerf._core.memory cimport allocate
-from flarerf._core.partition cimport count_flags, mark_left_rows, partition
+from flarerf._core.partition cimport count_flags, mark_left_rows, partition, partition_doubles
 from flarerf._core.profiler cimport BAG, PARTITION, PRESORTED, SEARCH, charge, enter_node, leave_nodes, prefers
 from flarerf._core.regress.exact cimport make_exact, order_slots_by_column
 from flarerf._core.regress.levels cimport Levels, average_levels
 from flarerf._core.regress.means cimport find_means
-from flarerf._core.regress.node cimport NodeRows, Search, SplitRecord, begin_search
+from flarerf._core.regress.node cimport LOOKED_UP_ROWS, NodeRows, Search, SplitRecord, begin_search
 from flarerf._core.regress.presorted cimport Presorted, list_root, make_presorted, partition_lists
 from flarerf._core.regress.search cimport Splitter, find_best_split, find_random_split, make_splitter
 from flarerf._core.table cimport Column, Table, cell, prefetch_row_major, value_of_rank
@@ -23,20 +23,24 @@ cdef struct RegressionTreeBuilder:
     Presorted presorted
     bint keeps_gains
     NodeRows* nodes
-    word* depths[2]  # The rows of one depth are read while those of the next are written.
-    word* unused     # The free room of the next depth.
+    # The rows and y of one depth are read while those of the next are written.
+    word* rows[2]
+    double* ys[2]
+    Py_ssize_t next_depth  # Which of the two is being written.
+    Py_ssize_t used        # How much of it has been.
 
 
 cdef inline int make_regression_tree_builder(
     RegressionTreeBuilder* self, const Workspace* workspace, object plan, list arena
 ) except -1:
-    cdef Py_ssize_t i, size = workspace.sampler.drawn_count
+    cdef Py_ssize_t i, size = workspace.sampler.drawn_count, room = size + (size // 2 + 2) * LANES
     make_splitter(&self.splitter, workspace, plan, arena)
     make_presorted(&self.presorted, workspace, plan, arena)
     self.keeps_gains = not plan.predictions_only
     self.nodes = <NodeRows*>allocate(arena, workspace.node_limit, sizeof(NodeRows))
     for i in range(2):
-        self.depths[i] = <word*>allocate(arena, size + (size // 2 + 2) * LANES, sizeof(word))
+        self.rows[i] = <word*>allocate(arena, room, sizeof(word))
+        self.ys[i] = <double*>allocate(arena, room + LOOKED_UP_ROWS, sizeof(double))
     return 0
 
 
@@ -73,6 +77,12 @@ cdef inline double mark_sides(Search* search, Workspace* workspace, Py_ssize_t n
     return threshold
 
 
+cdef inline void look_up_ys(const Search* search, NodeRows* node) noexcept nogil:
+    cdef Py_ssize_t i
+    for i in range(node.size):
+        node.ys[i] = search.y[node.rows[i]]
+
+
 cdef inline void fill_empty_side(Search* search, Workspace* workspace, NodeRows* children, int last_drawn) noexcept nogil:
     """If no row goes right, R moves the last one there. If none goes left, it drops the last and takes a stray row."""
     cdef NodeRows node = search.node
@@ -84,6 +94,8 @@ cdef inline void fill_empty_side(Search* search, Workspace* workspace, NodeRows*
         order_slots_by_column(search, &workspace.space, &workspace.table.columns[last_drawn], &levels, 1, True)
         children[0].rows[0] = workspace.sampler.drawn[node.start + workspace.space.ordered[0]]
         memcpy(children[1].rows, node.rows, (node.size - 1) * sizeof(word))
+    look_up_ys(search, children)
+    look_up_ys(search, children + 1)
 
 
 cdef inline void split_node(
@@ -96,13 +108,18 @@ cdef inline void split_node(
     cdef NodeRows* children = self.nodes + add_children(tree, parent, best.column, value, best.score)
     cdef Py_ssize_t sent_left = count_flags(workspace.goes_left, node.size)
     cdef Py_ssize_t left_size = min(max(sent_left, 1), node.size - 1)
-    children[0] = NodeRows(self.unused, left_size, node.start, NULL, 0)
-    children[1] = NodeRows(self.unused + left_size + LANES, node.size - left_size, node.start + left_size, NULL, 0)
-    self.unused += node.size + LANES
+    cdef word* rows = self.rows[self.next_depth] + self.used
+    cdef double* ys = self.ys[self.next_depth] + self.used
+    children[0] = NodeRows(rows, ys, left_size, node.start, NULL, 0)
+    children[1] = NodeRows(
+        rows + left_size + LANES, ys + left_size + LANES, node.size - left_size, node.start + left_size, NULL, 0
+    )
+    self.used += node.size + LANES
     if left_size != sent_left:
         fill_empty_side(search, workspace, children, last_drawn)
         return
     partition(node.rows, workspace.goes_left, node.size, children[0].rows, children[1].rows)
+    partition_doubles(node.ys, workspace.goes_left, node.size, children[0].ys, children[1].ys)
     if node.lists != NULL and prefers(
         &workspace.profiler, PRESORTED, max(left_size, node.size - left_size) > self.splitter.across.max_rows
     ):
@@ -112,8 +129,10 @@ cdef inline void split_node(
 cdef inline int draw_root(RegressionTreeBuilder* self, Workspace* workspace, Tree* tree) except -1 nogil:
     cdef Py_ssize_t size = workspace.sampler.drawn_count
     draw_bag(&workspace.sampler, tree.bag_counts, &workspace.stream, &workspace.profiler)
-    memcpy(self.depths[0], workspace.sampler.drawn, size * sizeof(word))
-    self.nodes[0] = NodeRows(self.depths[0], size, 0, NULL, 0)
+    memcpy(self.rows[0], workspace.sampler.drawn, size * sizeof(word))
+    self.nodes[0] = NodeRows(self.rows[0], self.ys[0], size, 0, NULL, 0)
+    look_up_ys(&self.splitter.search, self.nodes)
+    self.next_depth = 0
     list_root(&self.presorted, &self.splitter.search, workspace, tree.bag_counts, self.nodes)
     tree.nodes[0] = Node(0, 0, 0)
     tree.size = 1
@@ -123,7 +142,7 @@ cdef inline int draw_root(RegressionTreeBuilder* self, Workspace* workspace, Tre
 
 cdef inline int grow_regression_tree(RegressionTreeBuilder* self, Workspace* workspace, Tree* tree) except -1 nogil:
     cdef Search* search = &self.splitter.search
-    cdef Py_ssize_t node = 0, depth_end = 0, depth = 0
+    cdef Py_ssize_t node = 0, depth_end = 0
     cdef Py_ssize_t across_rows = self.splitter.across.max_rows
     cdef bint prefetches = workspace.table.columns[0].row_major_rows
     cdef int last_drawn = 0
@@ -131,9 +150,10 @@ cdef inline int grow_regression_tree(RegressionTreeBuilder* self, Workspace* wor
     draw_root(self, workspace, tree)
     while node < tree.size and tree.size < workspace.node_limit:
         if node == depth_end:
-            depth, depth_end = depth + 1, tree.size
-            find_means(search.y, self.nodes, node, depth_end, tree.means)
-            self.unused, self.presorted.unused = self.depths[depth % 2], self.presorted.depths[depth % 2]
+            depth_end = tree.size
+            find_means(self.nodes, node, depth_end, tree.means)
+            self.next_depth, self.used = 1 - self.next_depth, 0
+            self.presorted.unused = self.presorted.depths[self.next_depth]
         if prefetches and node + 2 < tree.size and workspace.nodesize < self.nodes[node + 2].size <= across_rows:
             prefetch_row_major(workspace.table, self.nodes[node + 2].rows, self.nodes[node + 2].size)
         if self.nodes[node].size > workspace.nodesize or node == 0:
@@ -150,7 +170,7 @@ cdef inline int grow_regression_tree(RegressionTreeBuilder* self, Workspace* wor
                 split_node(self, workspace, tree, node, &best, last_drawn)
                 charge(&workspace.profiler, PARTITION)
         node += 1
-    find_means(search.y, self.nodes, depth_end, tree.size, tree.means)
+    find_means(self.nodes, depth_end, tree.size, tree.means)
     leave_nodes(&workspace.profiler)
     set_thresholds(&workspace.thresholds, workspace.table, tree)
     for node in range(tree.size):

@@ -17,7 +17,7 @@ cdef inline void average_levels(Levels* self, Search* search, const Column* fact
     """This also leaves each row's level in `search.ranks`."""
     cdef Py_ssize_t i, j, size = search.node.size
     cdef const word* codes = search.ranks
-    cdef const double* ys = search.ys
+    cdef const double* ys = search.node.ys
     cdef word ahead[READ_AHEAD]
     gather_bins(factor, search.node.rows, size, search.ranks)
     for i in range(double_vectors_for(factor.levels)):

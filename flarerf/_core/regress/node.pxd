@@ -11,8 +11,8 @@ from flarerf._core.bounds cimport MAX_APPROXIMATED_ROWS, regression_error
 from flarerf._core.memory cimport allocate, doubles_of
 from flarerf._core.stream cimport Stream
 from flarerf._core.vector cimport (
-    DOUBLES, LANES, bit_length, double_vectors_for, larger, last_double, load_doubles, low_bits,
-    running_maximum, smaller, splat_double, store_doubles, vdouble, word,
+    DOUBLES, LANES, bit_length, choose, double_vectors_for, larger, last_double, load_doubles, low_bits,
+    running_maximum, smaller, splat_double, vdouble, where_before, word,
 )
 
 cdef enum:
@@ -20,6 +20,7 @@ cdef enum:
 
 cdef struct NodeRows:
     word* rows              # They are in the order of the bag, repeats included.
+    double* ys              # Their y. What follows the last is finite, but means nothing.
     Py_ssize_t size
     Py_ssize_t start        # Where R, which keeps all nodes in one list, would have them.
     # NULL, or for each presorted column the node's distinct rows in its order, each with its repeats above it.
@@ -45,7 +46,6 @@ cdef struct Search:
     int* list_of            # Per column, its place among the presorted ones, or -1.
 
     NodeRows node
-    double* ys              # Per row of the node.
     double mean             # R's running mean.
     double total            # R takes it as the size times the mean.
     double unsplit          # The total squared, over the size.
@@ -61,7 +61,6 @@ cdef inline int make_search(Search* self, object plan, Py_ssize_t bag_size, list
     self.row_bits = bit_length(len(plan.x))
     self.row_mask = low_bits(self.row_bits)
     self.list_of = <int*>allocate(arena, plan.x.shape[1], sizeof(int))
-    self.ys = <double*>allocate(arena, max(bag_size + DOUBLES + 4, <Py_ssize_t>LOOKED_UP_ROWS), sizeof(double))
     self.ranks = <word*>allocate(arena, bag_size + 2 * LANES, sizeof(word))
     self.ordered_rows = <word*>allocate(arena, bag_size + 2 * LANES, sizeof(word))
     return 0
@@ -69,16 +68,11 @@ cdef inline int make_search(Search* self, object plan, Py_ssize_t bag_size, list
 
 cdef inline void begin_search(Search* self, const NodeRows* node, double mean) noexcept nogil:
     cdef Py_ssize_t i, size = node.size
-    cdef const double* y = self.y
-    cdef const word* rows = node.rows
-    cdef double* ys = self.ys
-    for i in range(size):
-        ys[i] = y[rows[i]]
-    cdef vdouble highest = splat_double(ys[0]), lowest = highest
-    store_doubles(ys + size, highest)
+    cdef const double* ys = node.ys
+    cdef vdouble first = splat_double(ys[0]), highest = first, lowest = first, own
     for i in range(double_vectors_for(size)):
-        highest = larger(highest, load_doubles(ys + i * DOUBLES))
-        lowest = smaller(lowest, load_doubles(ys + i * DOUBLES))
+        own = choose(where_before(size - i * DOUBLES), load_doubles(ys + i * DOUBLES), first)
+        highest, lowest = larger(highest, own), smaller(lowest, own)
     cdef double high = last_double(running_maximum(highest, highest))
     cdef double low = -last_double(running_maximum(-lowest, -lowest))
     self.node, self.mean, self.total, self.constant = node[0], mean, size * mean, low == high

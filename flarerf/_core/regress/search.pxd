@@ -14,8 +14,12 @@ from flarerf._core.regress.approximate cimport Histogram, make_histogram, search
 from flarerf._core.regress.exact cimport make_exact, order_slots_by_column, scan_exactly
 from flarerf._core.regress.node cimport Search, SplitRecord, exact_score, make_search, score_wins
 from flarerf._core.table cimport Column, has_few_values
-from flarerf._core.vector cimport splat, store, word
+from flarerf._core.vector cimport double_vectors_for, splat, store, word
 from flarerf._core.workspace cimport Workspace
+
+cdef enum:
+    # Searching one column on its own costs as much as this many steps of a row through DOUBLES columns at once.
+    STEPS_PER_DRAWN_COLUMN = 40
 
 cdef struct Splitter:
     Search search
@@ -26,7 +30,12 @@ cdef struct Splitter:
 cdef inline int make_splitter(Splitter* self, const Workspace* workspace, object plan, list arena) except -1:
     make_search(&self.search, plan, workspace.sampler.drawn_count, arena)
     make_across_columns(&self.across, workspace.table, arena)
-    self.across.max_rows = plan.across_rows if workspace.table.row_major_ranks != NULL else 0
+    cdef Py_ssize_t width = workspace.table.rows.width
+    cdef Py_ssize_t numeric = width if plan.levels is None else (plan.levels == 0).sum()
+    self.across.max_rows = (workspace.table.row_major_ranks != NULL) * min(
+        STEPS_PER_DRAWN_COLUMN * numeric * workspace.mtry // (width * double_vectors_for(width)),
+        <Py_ssize_t>MAX_NETWORK_ROWS,
+    )
     return make_histogram(&self.histogram, arena)
 
 
@@ -114,7 +123,7 @@ cdef inline int find_random_split(Search* search, Workspace* workspace, SplitRec
             sums[j] = 0
         for i in range((size + 3) // 4):
             for j in range(4):
-                sums[j] += search.ys[4 * i + j] * <int>(flags[4 * i + j] & 1)
+                sums[j] += search.node.ys[4 * i + j] * <int>(flags[4 * i + j] & 1)
                 left_size += flags[4 * i + j] & 1
         left = (sums[0] + sums[1]) + (sums[2] + sums[3])
         score = max(exact_score(search, left, search.total - left, left_size), 0.0)

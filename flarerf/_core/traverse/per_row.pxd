@@ -3,7 +3,7 @@ from libc.stdint cimport int32_t, int64_t
 
 from flarerf._core.table cimport Rows, prefetch_rows
 from flarerf._core.tree cimport Leaf, Node
-from flarerf._core.vector cimport specialised, word
+from flarerf._core.vector cimport clamp, specialised, word
 
 cdef enum:
     CURSORS = 128  # This many rows advance together.
@@ -23,11 +23,14 @@ cdef struct Shuffle:
 
 cdef inline const Node* step(const Node* node, const double* cells, const int32_t* levels) noexcept nogil:
     cdef double value = cells[node.column]
-    cdef int right
-    if levels != NULL and levels[node.column] and node.jump:
-        right = ~(<int64_t>node.value >> (<int>value - 1)) & 1
-    else:
-        right = value > node.value
+    cdef int right = value > node.value, is_factor
+    if levels != NULL:
+        # Both answers are worked out, since a branch between them would be unpredictable. The limits keep the
+        # unused one's conversions defined.
+        is_factor = levels[node.column] > 0
+        right ^= is_factor & (right ^ <int>~(
+            <int64_t>clamp(node.value, 1e16) >> ((<int>clamp(value, 64) - 1) & 63)
+        ))
     return node + <word>(node.jump + min(right, node.jump))  # A leaf stays where it is.
 
 
