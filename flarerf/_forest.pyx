@@ -15,7 +15,7 @@ from flarerf._core.profiler cimport (
     IMPORTANCE, MEASURES, ROUTES, SIZE_BANDS, SORT, TALLY, Profiler, charge, make_profiler, note_work, start_clock,
 )
 from flarerf._core.proximity cimport LeafGroups, count_partners, group_by_leaf
-from flarerf._core.ranking cimport Ranker, copy_row_major, make_ranker, rank_column
+from flarerf._core.ranking cimport READ_TOGETHER, Ranker, copy_row_major, make_ranker, rank_column
 from flarerf._core.regress.grow cimport RegressionTreeBuilder, grow_regression_tree, make_regression_tree_builder
 from flarerf._core.stream cimport (
     STATE_WORDS, Stream, draws_used, index_by_rejection, pick, read_state, set_seed, skip, uniform, write_state,
@@ -24,7 +24,7 @@ from flarerf._core.table cimport MAX_LEVELS, Rows, Table, cell, make_table, rows
 from flarerf._core.tally cimport Cutoff, choose_class, make_cutoff
 from flarerf._core.traverse.blocked cimport MAX_BLOCKED_ROWS
 from flarerf._core.traverse.forest cimport Forest, Outputs, Traversal, make_traversal, traverse_forest
-from flarerf._core.traverse.per_row cimport find_leaves
+from flarerf._core.traverse.packed cimport PackedTree, make_packed_tree, pack_tree, traverse_packed
 from flarerf._core.tree cimport Node, Tree, make_tree, nodes_of
 from flarerf._core.vector cimport widest_path
 from flarerf._core.workspace cimport Workspace, make_workspace
@@ -34,7 +34,7 @@ LIMITS = {"levels": MAX_LEVELS, "blocked_rows": MAX_BLOCKED_ROWS, "size_bands": 
 MEASURE_NAMES = ["sort", "bag", "search", "partition", "tally", "importance", "nodes", "candidates"]
 ROUTE_NAMES = [
     "exact scan", "across columns", "across exactly", "two values", "histogram", "buckets", "sorted", "many classes",
-    "wide counts", "presorted", "factor", "close call", "per row", "blocked", "partitioned",
+    "wide counts", "presorted", "factor", "close call", "per row", "blocked", "partitioned", "packed",
 ]
 require_length(len(MEASURE_NAMES), MEASURES)
 require_length(len(ROUTE_NAMES), ROUTES)
@@ -135,6 +135,7 @@ cdef class Grower:
     cdef RegressionTreeBuilder regression_builder
     cdef Permuter permuter
     cdef Rows test
+    cdef PackedTree packed
     cdef Tree* batch
     cdef Py_ssize_t batch_room, batch_size
     cdef int classes
@@ -154,6 +155,7 @@ cdef class Grower:
             make_class_tree_builder(&self.class_builder, &self.workspace, plan, self.arena)
         else:
             make_regression_tree_builder(&self.regression_builder, &self.workspace, plan, self.arena)
+        self.packed = make_packed_tree(plan.node_limit, self.arena)
         make_permuter(&self.permuter, &self.workspace, plan, self.arena)
         self.batch = <Tree*>allocate(self.arena, batch_room, sizeof(Tree))
         for i in range(batch_room):
@@ -164,7 +166,7 @@ cdef class Grower:
         if self.workspace.random_splits:  # They read the cells themselves.
             return 0
         for column in range(start, stop):
-            rank_column(&self.ranker, self.workspace.table, column)
+            rank_column(&self.ranker, self.workspace.table, column, (column - start) % READ_TOGETHER)
             note_work(&self.workspace.profiler, 8 * self.workspace.table.rows.count)
         copy_row_major(self.workspace.table, start, stop)
         charge(&self.workspace.profiler, SORT)
@@ -190,8 +192,9 @@ cdef class Grower:
         else:
             grow_regression_tree(&self.regression_builder, &self.workspace, tree)
         tree.out_of_bag_count = list_out_of_bag(tree.bag_counts, rows.count, tree.out_of_bag)
-        find_leaves(rows, tree.nodes, tree.out_of_bag, tree.out_of_bag_count, tree.out_of_bag_leaves)
-        find_leaves(&self.test, tree.nodes, NULL, self.test.count, tree.test_leaves)
+        pack_tree(self.packed, tree.nodes, tree.size, rows.levels)
+        traverse_packed(self.packed, rows, tree.nodes, tree.out_of_bag, tree.out_of_bag_count, tree.out_of_bag_leaves)
+        traverse_packed(self.packed, &self.test, tree.nodes, NULL, self.test.count, tree.test_leaves)
         return note_work(&self.workspace.profiler, (4 + self.classes) * (rows.count + self.test.count))
 
     cdef int permute(self, Tree* tree) except -1 nogil:

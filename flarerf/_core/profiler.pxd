@@ -36,6 +36,7 @@ cdef enum Route:
     PER_ROW
     BLOCKED
     PARTITIONED
+    PACKED
     ROUTES
 
 cdef enum:

@@ -4,7 +4,7 @@ from libc.stdint cimport uint64_t
 
 from flarerf._core.bag cimport draw_column
 from flarerf._core.stream cimport Stream, next_output, uniform
-from flarerf._core.table cimport Rows, cell, prefetch_rows
+from flarerf._core.table cimport Rows, cell, is_large, prefetch_row
 from flarerf._core.vector cimport LANES, splat, store, vectors_for, word
 from flarerf._core.workspace cimport Workspace
 
@@ -51,8 +51,9 @@ cdef inline bint draw_random_split(
     cdef double* values = <double*>workspace.space.pairs
     cdef Py_ssize_t i, column
     cdef double value, low, high
-    if workspace.pool.taken == 0:
-        prefetch_rows(&rows, node_rows, size)
+    if workspace.pool.taken == 0 and size <= 1024 and is_large(&rows):
+        for i in range(size):
+            prefetch_row(&rows, node_rows[i])
     while workspace.pool.taken < workspace.pool.count:
         split.column = column = draw_column(&workspace.pool, &workspace.stream)
         low, high = INFINITY, -INFINITY

@@ -9,17 +9,19 @@ from flarerf._core.table cimport BINS, Column, Rows, Table, cell, rank_of
 from flarerf._core.vector cimport bit_length, leading_zeros, low_bits, prefetch, word
 
 cdef enum:
+    READ_TOGETHER = 4  # Neighbouring columns share cache lines, so this many are read in one pass.
     HASH_BITS = 12
     TRANSPOSED_ROWS = 64  # This many rows of the row-major copy stay in the cache while every column adds to them.
 
 cdef struct Ranker:
-    uint64_t* values  # Per row, its value as bits that order as the numbers do.
+    uint64_t* read    # For READ_TOGETHER columns, each row's value as bits that order as the numbers do.
+    uint64_t* values  # Those of the column at hand.
     word* order
     SortSpace* space
 
 
 cdef inline int make_ranker(Ranker* self, Py_ssize_t rows, SortSpace* space, list arena) except -1:
-    self.values = <uint64_t*>allocate(arena, rows, sizeof(uint64_t))
+    self.read = <uint64_t*>allocate(arena, READ_TOGETHER * rows, sizeof(uint64_t))
     self.order = <word*>allocate(arena, rows, sizeof(word))
     self.space = space
     return 0
@@ -37,13 +39,16 @@ cdef inline bint are_adjacent(uint64_t low, uint64_t high) noexcept nogil:
     return high - low - 1 < 2
 
 
-cdef inline void read_column(Ranker* self, const Rows* rows, Py_ssize_t c) noexcept nogil:
-    cdef uint64_t* values = self.values
+cdef inline void read_column(Ranker* self, const Rows* rows, Py_ssize_t c, int turn) noexcept nogil:
+    """Columns must be read one after another. `turn` counts them from 0 to READ_TOGETHER - 1, again and again."""
+    cdef uint64_t* read = self.read
     cdef Rows own = rows[0]
-    cdef Py_ssize_t i
-    for i in range(own.count):
+    cdef Py_ssize_t i, j
+    self.values = read + turn * own.count
+    for i in range(own.count if turn == 0 else 0):
         prefetch(own.cells + min(i + 32, own.count - 1) * own.width + c)
-        values[i] = sortable_bits(cell(&own, i, c))
+        for j in range(READ_TOGETHER):
+            read[j * own.count + i] = sortable_bits(cell(&own, i, min(c + j, own.width - 1)))
 
 
 cdef inline void sort_rows(word* rows, Py_ssize_t count, const uint64_t* values, SortSpace* space) noexcept nogil:
@@ -160,16 +165,16 @@ cdef inline void find_positions(Column* column, Py_ssize_t count, SortSpace* spa
         column.positions[space.ordered[i]] = i
 
 
-cdef inline void rank_column(Ranker* self, Table* table, Py_ssize_t c) noexcept nogil:
+cdef inline void rank_column(Ranker* self, Table* table, Py_ssize_t c, int turn) noexcept nogil:
     cdef Column* column = &table.columns[c]
     cdef Py_ssize_t row, count = table.rows.count
+    read_column(self, &table.rows, c, turn)
     if column.levels:
         column.distinct = column.levels
         for row in range(count):
             column.bins[row] = <int>cell(&table.rows, row, c) - 1
         return
     column.has_adjacent = False
-    read_column(self, &table.rows, c)
     if not rank_few_values(self, column, count):
         rank_many_values(self, column, count)
         if column.order != NULL:

@@ -126,13 +126,11 @@ cdef inline void gather_ranks(const Column* column, const word* rows, Py_ssize_t
         gather_words(column.ranks, rows, count, found)
 
 
-cdef inline void prefetch_rows(const Rows* rows, const word* chosen, Py_ssize_t count) noexcept nogil:
-    """Ask at once for a few short rows of a table that is too large for the cache."""
-    cdef Py_ssize_t i, line
-    if is_large(rows) and rows.width <= 64 and count <= 1024:
-        for i in range(count):
-            for line in range((rows.width + 14) // 8):
-                prefetch(rows.cells + chosen[i] * rows.width + min(8 * line, rows.width - 1))
+cdef inline void prefetch_row(const Rows* rows, word row) noexcept nogil:
+    """Ask for a row's cells, unless it is so long that most of them will not be read."""
+    cdef Py_ssize_t line
+    for line in range((rows.width + 14) // 8 * (rows.width <= 64)):
+        prefetch(rows.cells + row * rows.width + min(8 * line, rows.width - 1))
 
 
 cdef inline void prefetch_row_major(const Table* self, const word* rows, Py_ssize_t count) noexcept nogil:

@@ -183,6 +183,9 @@ PRIMITIVE int count_lanes(unsigned chosen) {
     return LANES == 4 ? 0x4332322132212110 >> 4 * chosen & 15 : __builtin_popcount(chosen);
 }
 
+/* Without the empty asm, the compiler drops a loop that only prefetches. */
+PRIMITIVE void prefetch(const void *address) { __builtin_prefetch(address); __asm__ volatile(""); }
+
 #define DOUBLES (LANES / 2)
 typedef double vdouble __attribute__((vector_size(4 * LANES)));
 typedef int32_t vhalf_width __attribute__((vector_size(2 * LANES)));
@@ -231,14 +234,10 @@ PRIMITIVE unsigned mask_bits(vmask where) { return (where[0] & 1) | (where[1] & 
 #endif
 
 #ifdef X86
-PRIMITIVE double clamp(double v, double limit) {
-    return _mm_cvtsd_f64(_mm_min_sd(_mm_max_sd(_mm_set1_pd(v), _mm_setzero_pd()), _mm_set1_pd(limit)));
-}
 PRIMITIVE vdouble larger(vdouble a, vdouble b) { return X86(max_pd)(a, b); }
 PRIMITIVE vdouble smaller(vdouble a, vdouble b) { return X86(min_pd)(a, b); }
 PRIMITIVE vdouble widen(vhalf_width v) { return X86(cvtepi32_pd)((half_native)v); }
 #else
-PRIMITIVE double clamp(double v, double limit) { v = v > 0 ? v : 0; return v < limit ? v : limit; }
 PRIMITIVE vdouble larger(vdouble a, vdouble b) { return choose(where_above(a, b), a, b); }
 PRIMITIVE vdouble smaller(vdouble a, vdouble b) { return choose(where_above(b, a), a, b); }
 PRIMITIVE vdouble widen(vhalf_width v) { return __builtin_convertvector(v, vdouble); }

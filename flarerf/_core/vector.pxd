@@ -71,7 +71,6 @@ cdef extern from "vector.h" nogil:
     double last_double(vdouble v)
     vdouble spread_last(vdouble v)  # The last lane, copied to all.
     void compress_doubles(double* target, vdouble v, unsigned int chosen)
-    double clamp(double v, double limit)  # The nearest number from 0 to `limit`, without a branch.
     vdouble magnitude(vdouble v)
     vdouble larger(vdouble a, vdouble b)
     vdouble smaller(vdouble a, vdouble b)
@@ -93,7 +92,7 @@ cdef extern from "vector.h" nogil:
     int count_bits "__builtin_popcountll"(uint64_t bits)
     int lowest_bit "__builtin_ctzll"(uint64_t bits)
     int leading_zeros "__builtin_clzll"(uint64_t bits)
-    void prefetch "__builtin_prefetch"(const void* address)
+    void prefetch(const void* address)
 
 
 cdef inline int bit_length(uint64_t value) noexcept nogil:

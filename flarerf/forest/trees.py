@@ -18,7 +18,7 @@ NODE = np.dtype([("value", "<f8"), ("column", "<i4"), ("jump", "<i4")])
 
 _TRAVERSALS_WORTH_A_THREAD = 100_000
 _MOST_TRAVERSALS_PER_TASK = 8_000_000  # This keeps Ctrl-C quick.
-_MOST_ROWS_PER_TASK = core.LIMITS["blocked_rows"] // 2
+_ROWS_PER_TASK = core.LIMITS["blocked_rows"] // 2
 _MOST_VOTES_HELD = 1 << 22
 
 
@@ -82,7 +82,9 @@ class Trees:
 
         traversals = len(cells) * len(self)
         workers = max(1, min(thread_count(threads), traversals // _TRAVERSALS_WORTH_A_THREAD))
-        task_rows = min(_MOST_ROWS_PER_TASK, _MOST_TRAVERSALS_PER_TASK / len(self))
+        # Each task reads every tree, so large trees need more rows to repay that.
+        task_rows = max(_ROWS_PER_TASK, 4 * len(self.nodes) // len(self))
+        task_rows = min(task_rows, max(1, _MOST_TRAVERSALS_PER_TASK // len(self)))
         tasks = workers * max(1, math.ceil(len(cells) / task_rows / workers))
         parts = [slice(len(cells) * i // tasks, len(cells) * (i + 1) // tasks) for i in range(tasks)]
         if workers == 1:

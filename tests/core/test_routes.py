@@ -15,7 +15,7 @@ from flarerf.forest.counters import counting
 UNIT, NEAR_UNIT, UNEVEN = (1.0,), (1 + 2**-52, 1 - 2**-53, 1.0), (0.3, 1.7)
 CLASS_ROUTES = ["across columns", "across exactly", "two values", "histogram", "buckets", "sorted", "many classes", "wide counts"]
 NUMBER_ROUTES = ["across columns", "histogram", "presorted", "sorted"]
-TRAVERSALS = ["per row", "blocked", "partitioned"]
+TRAVERSALS = ["per row", "blocked", "partitioned", "packed"]
 
 
 def outcome(x, y, route=None, weights=UNIT, **options):
@@ -165,8 +165,8 @@ def test_rows_in_groups_reach_the_leaves_of_lone_rows(seed, regression):
     y = x["signed"] + random.normal(size=1500)
     forest = fr.random_forest(x, y if regression else y > 0, ntree=3, seed=seed)
     leaves = []
-    for route in ("per row", "partitioned"):
+    for route in ("per row", "partitioned", "packed"):
         with counting(route) as counters:
             leaves.append(forest.predict_nodes(x, threads=1))
         assert set(counters.routes_taken) == {route}
-    np.testing.assert_array_equal(*leaves)
+    np.testing.assert_array_equal(leaves[1:], leaves[:-1])

@@ -15,7 +15,7 @@ from flarerf._core.classify.histogram cimport Histogram, fill_histogram
 from flarerf._core.classify.node cimport Search
 from flarerf._core.classify.sorted_rows cimport sort_entries
 from flarerf._core.partition cimport SET_WORDS
-from flarerf._core.table cimport BINS, Column
+from flarerf._core.table cimport BINS, Column, is_large
 from flarerf._core.vector cimport (
     DOUBLES, LANES, bit_length, compress, count_lanes, double_vectors_for, lanes_in_set, larger, load,
     load_as_doubles, low_bits, lowest_bit, mask_bits, running_maximum, running_sum, smaller, specialised, splat,
@@ -24,7 +24,7 @@ from flarerf._core.vector cimport (
 from flarerf._core.workspace cimport Workspace
 
 cdef enum:
-    MIN_BUCKETED_ROWS = 128
+    MIN_BUCKETED_ROWS = 256
     MIN_HEAVY_DRAWS = 32  # A bucket of a single value with this many draws is scored without collecting its rows.
 
 cdef struct Buckets:
@@ -150,7 +150,7 @@ cdef inline void search_buckets(
     cdef int k, first, stop, classes = search.node.class_count
     self.shift = min(max(12 - bit_length(search.node.size), 0), 4)
     self.count = BINS >> self.shift
-    fill_histogram(histogram, search, own.bins, self.shift, self.count)
+    fill_histogram(histogram, search, own.bins, self.shift, self.count, is_large(&workspace.table.rows))
     accumulate(self, histogram, classes)
     if classes == 2:
         find_open_buckets(self, search, 2)

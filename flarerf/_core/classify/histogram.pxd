@@ -6,13 +6,14 @@ from flarerf._core.classify.node cimport HALF_WORD, NodeRows, Search, class_stri
 from flarerf._core.memory cimport allocate
 from flarerf._core.table cimport BINS
 from flarerf._core.vector cimport (
-    ALL_BITS, LANES, READ_AHEAD, gather_bytes, lane_numbers, lanes_before, load, low_bits, shift_into_half, splat,
+    ALL_BITS, LANES, READ_AHEAD, gather_bytes, lane_numbers, lanes_before, load, low_bits, prefetch, shift_into_half, splat,
     store, sum_of_lanes, vectors_for, vint, word,
 )
 
 cdef enum:
     # Adding to one counter again and again is slow, so a large node spreads its rows over this many copies.
     COPIES = 4
+    PREFETCHED_VECTORS = 4
     MAX_MASKED_CLASSES = 8  # With more, one plain pass over the rows beats a vector pass for each pair of classes.
 
 cdef struct Histogram:
@@ -57,7 +58,7 @@ cdef inline void count_classes(
 
 
 cdef inline void fill_histogram(
-    Histogram* self, Search* search, const uint8_t* bins, int shift, Py_ssize_t bin_count
+    Histogram* self, Search* search, const uint8_t* bins, int shift, Py_ssize_t bin_count, bint prefetches
 ) noexcept nogil:
     """Count by bin >> shift, and leave that number for each row in `search.ranks`."""
     cdef Py_ssize_t i, j, size = search.node.size, stride = vectors_for(bin_count) * LANES
@@ -74,6 +75,9 @@ cdef inline void fill_histogram(
     cdef word ahead[READ_AHEAD]
     self.stride = stride
     for i in range(vectors_for(size)):
+        if prefetches:
+            for j in range(LANES):
+                prefetch(bins + rows[min((i + PREFETCHED_VECTORS) * LANES, size) + j])
         found = gather_bytes(bins, rows + i * LANES, ALL_BITS) >> shift
         store(of_row + i * LANES, found)
         payloads, inside = load(node_payloads + i * LANES), lanes_before(size - i * LANES)

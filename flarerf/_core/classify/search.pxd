@@ -32,9 +32,11 @@ from flarerf._core.table cimport BINS, Column, Table, has_few_values
 from flarerf._core.vector cimport LANES, double_vectors_for, vectors_for, word
 from flarerf._core.workspace cimport Workspace
 
-cdef extern from "stdlib.h" nogil:
-    char* getenv(const char*)
-    int atoi(const char*)
+cdef enum:
+    # Up to this many steps of a row through DOUBLES columns, exact scores cost less than the close calls of floats.
+    MAX_EXACT_STEPS = 24
+    MIN_COUNTED_ROWS = 17   # Fewer rows are sorted within a vector or two.
+    MAX_BINS_PER_ROW = 4    # Beyond this, scanning empty bins costs more than sorting the rows.
 
 cdef struct Splitter:
     Search search
@@ -46,13 +48,6 @@ cdef struct Splitter:
     Histogram histogram
     Buckets buckets
     FactorSearch factor
-    int t1
-    int t2
-    int t3
-
-
-cdef inline int tune(const char* name, int default) noexcept nogil:
-    return atoi(getenv(name)) if getenv(name) != NULL else default
 
 
 cdef inline int make_splitter(Splitter* self, const Workspace* workspace, object plan, list arena) except -1:
@@ -62,11 +57,8 @@ cdef inline int make_splitter(Splitter* self, const Workspace* workspace, object
         self.sorted_items = <word*>allocate(arena, lanes * MAX_NETWORK_ROWS, sizeof(word))
         make_approximate_lanes(&self.approximate_lanes, lanes, arena)
         make_exact_lanes(&self.exact_lanes, lanes, arena)
-    self.exact_rows = tune("T4", 24) // double_vectors_for(workspace.table.rows.width)
+    self.exact_rows = MAX_EXACT_STEPS // double_vectors_for(workspace.table.rows.width)
     make_histogram(&self.histogram, plan.class_count, rows, arena)
-    self.t1 = tune("T1", 2)
-    self.t2 = tune("T2", 128)
-    self.t3 = tune("T3", 16)
     if plan.levels is not None:
         make_factor_search(&self.factor, plan.class_count, rows, arena)
     return 0
@@ -98,15 +90,15 @@ cdef inline bint search_by_counts(Splitter* self, Workspace* workspace, int colu
         count_route(profiler, TWO_VALUES)
         search_two_values(search, own, column, &workspace.stream)
     elif has_few_values(own) and classes <= MAX_COUNTED_CLASSES and prefers(
-        profiler, HISTOGRAM, own.distinct <= self.t1 * size and size > self.t3
+        profiler, HISTOGRAM, size >= MIN_COUNTED_ROWS and own.distinct <= MAX_BINS_PER_ROW * size
     ):
         count_route(profiler, HISTOGRAM)
-        fill_histogram(&self.histogram, search, own.bins, 0, own.distinct)
+        fill_histogram(&self.histogram, search, own.bins, 0, own.distinct, False)
         scan_histogram(search, workspace, column, self.histogram.counters, self.histogram.stride)
     elif not entries_fit(search, own) or (classes > MAX_COUNTED_CLASSES and not has_narrow_counts(search)):
         return False
     elif not has_few_values(own) and classes <= MAX_PAIRED_CLASSES and prefers(
-        profiler, BUCKETS, size >= self.t2
+        profiler, BUCKETS, size >= MIN_BUCKETED_ROWS
     ):
         count_route(profiler, BUCKETS)
         search_buckets(&self.buckets, &self.histogram, search, workspace, column)

@@ -7,7 +7,7 @@ it holds, for each row, the leaf that the row would reach from the subtree at ha
 from libc.stdint cimport int16_t
 
 from flarerf._core.memory cimport allocate
-from flarerf._core.ranking cimport Ranker, make_ranker, read_column, sort_column
+from flarerf._core.ranking cimport READ_TOGETHER, Ranker, make_ranker, read_column, sort_column
 from flarerf._core.sort cimport SortSpace, make_sort_space
 from flarerf._core.table cimport Rows, cell
 from flarerf._core.tree cimport Leaf, Node
@@ -61,7 +61,7 @@ cdef inline int make_blocked(Blocked* self, const Rows* rows, list arena) except
 cdef inline void place_rows(Blocked* self, const Rows* rows) noexcept nogil:
     cdef Py_ssize_t column, i
     for column in range(rows.width):
-        read_column(&self.ranker, rows, column)
+        read_column(&self.ranker, rows, column, column % READ_TOGETHER)
         sort_column(&self.ranker, rows.count)
         for i in range(rows.count):
             self.values[column * self.stride + i] = cell(rows, self.ranker.order[i], column)

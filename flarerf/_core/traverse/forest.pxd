@@ -1,18 +1,25 @@
 """Sending new rows through a stored forest."""
 from libc.stdint cimport int32_t, int64_t
 
-from flarerf._core.profiler cimport BLOCKED, PARTITIONED, PER_ROW, Profiler, Route, count_route, note_work, prefers
+from flarerf._core.memory cimport allocate
+from flarerf._core.profiler cimport (
+    BLOCKED, PACKED, PARTITIONED, PER_ROW, Profiler, Route, count_route, note_work, prefers,
+)
 from flarerf._core.table cimport Rows
 from flarerf._core.traverse.blocked cimport (
     MAX_BLOCK, MAX_BLOCKED_NODES, MAX_BLOCKED_ROWS, MIN_BLOCKED_ROWS, Blocked, block_rows, load_tree, make_blocked,
     place_rows, traverse_block,
 )
+from flarerf._core.traverse.packed cimport PackedTree, make_packed_tree, pack_tree, traverse_packed
 from flarerf._core.traverse.partitioned cimport (
     MIN_PARTITIONED_ROWS, Partitioned, fill_keys, make_partitioned, traverse_partitioned,
 )
 from flarerf._core.traverse.per_row cimport CURSORS, Cursor, advance_to_leaves
 from flarerf._core.tree cimport Leaf, Node
 from flarerf._core.vector cimport LANES
+
+cdef enum:
+    MIN_PACKED_ROWS = 48
 
 cdef struct Forest:
     const Node* nodes
@@ -29,6 +36,8 @@ cdef struct Traversal:
     Route route
     Blocked blocked
     Partitioned partitioned
+    PackedTree packed
+    Leaf* leaves
 
 
 cdef inline void write_leaves(
@@ -80,7 +89,10 @@ cdef inline void traverse_blocks(Forest forest, Blocked* blocked, Outputs out, P
 cdef inline int make_traversal(
     Traversal* self, Forest forest, const Rows* rows, const Profiler* profiler, list arena
 ) except -1:
-    """Blocks need small trees, and enough of them to repay sorting every column. Partitions only copy the columns."""
+    """Blocks need small trees, and enough of them to repay sorting every column. Packing copies each tree."""
+    cdef Py_ssize_t tree, largest = 0
+    for tree in range(forest.trees):
+        largest = max(largest, forest.starts[tree + 1] - forest.starts[tree])
     self.route = PER_ROW
     if rows.levels == NULL and 0 < rows.count <= MAX_BLOCKED_ROWS and prefers(
         profiler, BLOCKED,
@@ -89,9 +101,19 @@ cdef inline int make_traversal(
     ):
         self.route = BLOCKED
         return make_blocked(&self.blocked, rows, arena)
-    if prefers(profiler, PARTITIONED, LANES > 4 and rows.count >= MIN_PARTITIONED_ROWS and 4 * forest.trees >= rows.width):
+    # Partitions pay while they stay large. Factors slow the packed steps down, so they then pay sooner.
+    if prefers(
+        profiler, PARTITIONED,
+        LANES > 4 and rows.count >= MIN_PARTITIONED_ROWS and 4 * forest.trees >= rows.width
+        and rows.count >= largest * (8 if rows.levels == NULL else 1),
+    ):
         self.route = PARTITIONED
         return make_partitioned(&self.partitioned, rows, arena)
+    # A packed tree's addresses take 32 bits.
+    if largest < 1 << 30 and prefers(profiler, PACKED, rows.count >= MIN_PACKED_ROWS and 8 * rows.count >= largest):
+        self.route = PACKED
+        self.packed = make_packed_tree(largest, arena)
+        self.leaves = <Leaf*>allocate(arena, rows.count, sizeof(Leaf))
     return 0
 
 
@@ -99,19 +121,27 @@ cdef inline int traverse_forest(
     Traversal* self, Forest forest, const Rows* rows, Outputs out, Profiler* profiler
 ) except -1 nogil:
     cdef Py_ssize_t tree = 0, trees, together = max(CURSORS // max(rows.count, 1), 1) if self.route == PER_ROW else 1
+    cdef Py_ssize_t size
+    cdef const Node* root
     if self.route == BLOCKED:
         place_rows(&self.blocked, rows)
     elif self.route == PARTITIONED:
         fill_keys(&self.partitioned, rows)
     while tree < forest.trees:
         trees = min(together, forest.trees - tree)
-        if self.route == BLOCKED and forest.starts[tree + 1] - forest.starts[tree] <= MAX_BLOCKED_NODES:
+        root, size = forest.nodes + forest.starts[tree], forest.starts[tree + 1] - forest.starts[tree]
+        if self.route == BLOCKED and size <= MAX_BLOCKED_NODES:
             count_route(profiler, BLOCKED)
             traverse_blocks(forest, &self.blocked, out, tree)
         elif self.route == PARTITIONED:
             count_route(profiler, PARTITIONED)
-            traverse_partitioned(&self.partitioned, rows, forest.nodes + forest.starts[tree])
+            traverse_partitioned(&self.partitioned, rows, root)
             write_leaves(forest, out, tree, 0, rows.count, self.partitioned.leaves)
+        elif self.route == PACKED:
+            count_route(profiler, PACKED)
+            pack_tree(self.packed, root, size, rows.levels)
+            traverse_packed(self.packed, rows, root, NULL, rows.count, self.leaves)
+            write_leaves(forest, out, tree, 0, rows.count, self.leaves)
         else:
             count_route(profiler, PER_ROW)
             traverse_per_row(forest, rows, out, tree, trees)

@@ -1,4 +1,4 @@
-"""Partitioned traversal, for many rows and a large tree: each split partitions its rows a vector at a time.
+"""Partitioned traversal, for many more rows than nodes: each split partitions its rows a vector at a time.
 
 Splits are tried on the top 32 bits of each value, and on the value itself only where those are equal.
 Groups that have become small finish row by row.

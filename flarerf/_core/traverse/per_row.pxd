@@ -1,9 +1,12 @@
-"""Per-row traversal. Many rows advance together, a level at a time, so that none waits on a branch."""
+"""Per-row traversal of a tree as it is stored, for a few rows or for shuffled ones.
+
+The rows advance together, a level at a time, so that none waits on a branch.
+"""
 from libc.stdint cimport int32_t, int64_t
 
-from flarerf._core.table cimport Rows, prefetch_rows
+from flarerf._core.table cimport Rows
 from flarerf._core.tree cimport Leaf, Node
-from flarerf._core.vector cimport clamp, specialised, word
+from flarerf._core.vector cimport specialised, word
 
 cdef enum:
     CURSORS = 128  # This many rows advance together.
@@ -23,14 +26,11 @@ cdef struct Shuffle:
 
 cdef inline const Node* step(const Node* node, const double* cells, const int32_t* levels) noexcept nogil:
     cdef double value = cells[node.column]
-    cdef int right = value > node.value, is_factor
-    if levels != NULL:
-        # Both answers are worked out, since a branch between them would be unpredictable. The limits keep the
-        # unused one's conversions defined.
-        is_factor = levels[node.column] > 0
-        right ^= is_factor & (right ^ <int>~(
-            <int64_t>clamp(node.value, 1e16) >> ((<int>clamp(value, 64) - 1) & 63)
-        ))
+    cdef int right
+    if levels != NULL and levels[node.column] and node.jump:
+        right = ~(<int64_t>node.value >> (<int>value - 1)) & 1
+    else:
+        right = value > node.value
     return node + <word>(node.jump + min(right, node.jump))  # A leaf stays where it is.
 
 
@@ -72,19 +72,3 @@ cdef inline void advance_to_leaves(
         advance_all(rows[0], cursors, count, leaves, NULL, shuffle)
     else:
         advance_all(rows[0], cursors, count, leaves, NULL, NULL)
-
-
-cdef inline void find_leaves(
-    const Rows* rows, const Node* root, const word* chosen, Py_ssize_t count, Leaf* leaves
-) noexcept nogil:
-    """Find the leaf of each chosen row in one tree. With `chosen` NULL, these are the first `count` rows."""
-    cdef Cursor cursors[CURSORS]
-    cdef Py_ssize_t start = 0, i, size
-    while start < count:
-        size = min(count - start, <Py_ssize_t>CURSORS)
-        for i in range(size):
-            cursors[i] = Cursor(root, chosen[start + i] if chosen != NULL else start + i, start + i)
-        if chosen != NULL:
-            prefetch_rows(rows, chosen + start, size)
-        advance_to_leaves(rows, cursors, size, leaves, NULL)
-        start += size
