@@ -47,13 +47,20 @@ def runnable_paths():
 
 def error_bounds(double draws, double weight, double lightest, bint near_unit, double score, double largest_y):
     """The values of `_core/bounds.pxd` for one node, so that tests can hold them against exact fractions."""
-    cdef double scale = bounds.gini_error_scale(draws, weight, near_unit)
     return {
-        "gini_error_scale": scale,
+        "gini_error_scale": bounds.gini_error_scale(draws, weight, near_unit),
+        "single_precision_error": bounds.single_precision_error(score),
+        "ulp_tolerance": bounds.ULP_TOLERANCE,
         "prefilter_threshold": bounds.prefilter_threshold(score),
         "ceiling_margin": bounds.ceiling_margin(0, weight, lightest),
         "regression_error": bounds.regression_error(draws, largest_y),
     }
+
+
+def read_past_block(bint overrun):
+    """Read the last byte of a block, or the one after it, which shows whether the sanitizer guards the arena."""
+    arena = []
+    return (<char*>allocate(arena, 100, 1))[99 + overrun]
 
 
 cdef int load_stream(Stream* stream, const uint32_t[::1] state) except -1:
@@ -83,7 +90,9 @@ def fill_uniform(uint32_t[::1] state not None, double[::1] out not None):
     save_stream(&stream, state)
 
 
-def fill_sample(uint32_t[::1] state not None, int64_t[::1] out not None, int64_t count, int64_t[::1] pool, bint rounding):
+def fill_sample(
+    uint32_t[::1] state not None, int64_t[::1] out not None, int64_t count, int64_t[::1] pool, bint rounding
+):
     """R's sample(): from `pool` without replacement or, if that is None, of numbers below `count` with it."""
     cdef Stream stream
     cdef Py_ssize_t i, slot
@@ -257,7 +266,9 @@ cdef class Grower:
                 add_tree(&accumulator.accumulators, &self.batch[i])
 
 
-def traverse_trees(const Node[::1] nodes not None, const int64_t[::1] starts not None, levels, cells, totals, leaves, counters):
+def traverse_trees(
+    const Node[::1] nodes not None, const int64_t[::1] starts not None, levels, cells, totals, leaves, counters
+):
     """Add each row's votes or answers to `totals`, or write its leaf in each tree to `leaves`."""
     cdef Forest forest = Forest(nodes_of(nodes), &starts[0], starts.shape[0] - 1)
     cdef Rows rows = rows_of(cells, levels)

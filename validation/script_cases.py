@@ -243,6 +243,8 @@ def rfe(rng: CaseRng) -> Case:
 
 @kind(25)
 def confusion_matrix(rng: CaseRng) -> Case:
+    # Tables of 6 rows are a known difference, and are left out: their exact p-value can be 0.34375, which R
+    # computes one bit low and so prints as 0.3437.
     rows, classes = rng.one_of(7, 32, 160, 4000), rng.one_of(2, 2, 2, 3, 4, 9)
     labels = np.array(_WORDS)[rng.permutation(len(_WORDS))[:classes]]
     observed = np.minimum(*rng.randint(0, classes, (2, rows)))

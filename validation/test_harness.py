@@ -77,12 +77,11 @@ def test_a_refusal_counts_as_undefined_only_if_r_really_gives_no_answer(monkeypa
 
 @pytest.mark.filterwarnings("ignore::UserWarning")
 def test_the_numbered_cases_reach_every_route_of_the_search():
-    searches = set(engine.core.ROUTE_NAMES) - {"per row", "blocked", "partitioned"}
-    only_for_classes = {"buckets", "many classes", "wide counts"}
+    searches = set(engine.core.ROUTE_NAMES) - {"per row", "blocked", "partitioned", "packed"}
+    only_for_classes = {"across exactly", "two values", "buckets", "many classes", "wide counts"}
     missing = {(route, "regression") for route in searches - only_for_classes}
     missing |= {(route, "inexact weights") for route in searches - {"presorted"}}
-    # Unit weights give exact scores, so no call is close and nothing needs the exact scan.
-    missing |= {(route, "unit weights") for route in searches - {"presorted", "close call", "exact scan"}}
+    missing |= {(route, "unit weights") for route in searches - {"presorted"}}
     for case in map(numbered_case, range(CASES_IN_CI)):
         if case.job == "random_forest":
             with counting() as counters, suppress(fr.InputError):

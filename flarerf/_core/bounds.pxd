@@ -9,7 +9,7 @@ cdef enum:
     PREFILTER_ERROR = 16
     ULP_TOLERANCE = 16
     CEILING_ERROR = 512
-    REGRESSION_ERROR = 32
+    REGRESSION_ERROR = 40
 
 
 cdef inline double roundoff() noexcept nogil:

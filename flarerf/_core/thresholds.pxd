@@ -48,5 +48,7 @@ cdef inline void set_thresholds(Thresholds* self, const Table* table, Tree* tree
     for i in range(self.count):
         split = self.splits[i]
         node = tree.nodes + split.node
-        node.value = midpoint(value_of_rank(table, node.column, split.low), value_of_rank(table, node.column, split.high))
+        node.value = midpoint(
+            value_of_rank(table, node.column, split.low), value_of_rank(table, node.column, split.high)
+        )
     self.count = 0

@@ -13,7 +13,16 @@ from flarerf._engine import core
 from flarerf.forest.counters import counting
 
 UNIT, NEAR_UNIT, UNEVEN = (1.0,), (1 + 2**-52, 1 - 2**-53, 1.0), (0.3, 1.7)
-CLASS_ROUTES = ["across columns", "across exactly", "two values", "histogram", "buckets", "sorted", "many classes", "wide counts"]
+CLASS_ROUTES = [
+    "across columns",
+    "across exactly",
+    "two values",
+    "histogram",
+    "buckets",
+    "sorted",
+    "many classes",
+    "wide counts",
+]
 NUMBER_ROUTES = ["across columns", "histogram", "presorted", "sorted"]
 TRAVERSALS = ["per row", "blocked", "partitioned", "packed"]
 
@@ -63,7 +72,11 @@ def awkward_table(seed, rows, classes, factor=False):
     factor=st.booleans(),
 )
 def test_each_route_for_classes_equals_the_exact_scan(route, seed, rows, classes, weights, version, factor):
-    weights = NEAR_UNIT if route in ("many classes", "across columns", "two values") and weights == UNEVEN else weights
+    weights = (
+        NEAR_UNIT
+        if route in ("many classes", "across columns", "two values") and weights == UNEVEN
+        else weights
+    )
     x, y = awkward_table(seed, rows, classes, factor)
     options = {"weights": weights, "seed": seed, "version": version}
     expected, plain = outcome(x, y, "exact scan", **options)
@@ -93,10 +106,10 @@ def test_each_route_for_numbers_equals_the_exact_scan(route, seed, rows, version
 @pytest.mark.parametrize(
     ("rows", "classes", "weights", "routes"),
     [
-        (3000, 3, UNIT, {"across columns", "histogram", "buckets", "sorted"}),
+        (3000, 3, UNIT, {"across columns", "across exactly", "two values", "histogram", "buckets"}),
         (3000, 3, NEAR_UNIT, {"close call", "exact scan"}),
         (3000, 3, UNEVEN, {"wide counts", "buckets"}),
-        (3000, 20, UNIT, {"many classes", "histogram"}),
+        (3000, 20, UNIT, {"sorted", "many classes", "histogram"}),
         (3000, 20, NEAR_UNIT, {"many classes", "close call"}),
         (70_000, 2, UNIT, {"wide counts", "buckets"}),
         (70_000, 5, NEAR_UNIT, {"wide counts", "buckets", "close call"}),

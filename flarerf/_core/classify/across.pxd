@@ -7,7 +7,7 @@ by at most ULP_TOLERANCE.
 from libc.string cimport memcpy
 
 from flarerf._core.bounds cimport ULP_TOLERANCE, single_precision_error
-from flarerf._core.classify.node cimport Search, SplitRecord
+from flarerf._core.classify.node cimport Search, SplitRecord, paired
 from flarerf._core.classify.tagged_rows cimport CLASS_BITS, MAX_TAGGED_CLASSES, MAX_TAGGED_REPEATS, TaggedRows, lane_of
 from flarerf._core.column_sort cimport MAX_NETWORK_ROWS, TAG_BITS, sort_across_columns
 from flarerf._core.memory cimport allocate
@@ -51,7 +51,7 @@ cdef inline specialised score_lanes(
     cdef vfloat left = splat_float(0), right, draws = splat_float(<int>search.draws)
     for pair in range(pairs):
         lefts[pair] = zero
-        totals[pair] = splat(search.node.counts[2 * pair] | search.node.counts[2 * pair + 1] << 16)
+        totals[pair] = splat(paired(search.node.counts, pair))
     for i in range(candidates):
         following = load(ordered + (i + 1) * LANES)
         repeats = (item >> <int>CLASS_BITS) & <word>MAX_TAGGED_REPEATS

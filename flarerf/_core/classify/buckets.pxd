@@ -17,7 +17,7 @@ from flarerf._core.classify.sorted_rows cimport sort_entries
 from flarerf._core.partition cimport SET_WORDS
 from flarerf._core.table cimport BINS, Column, is_large
 from flarerf._core.vector cimport (
-    DOUBLES, LANES, bit_length, compress, count_lanes, double_vectors_for, lanes_in_set, larger, load,
+    DOUBLES, LANES, MAX_LANES, bit_length, compress, count_lanes, double_vectors_for, lanes_in_set, larger, load,
     load_as_doubles, low_bits, lowest_bit, mask_bits, running_maximum, running_sum, smaller, specialised, splat,
     splat_double, spread_last, store, vdouble, vectors_for, vint, where_at_least, word,
 )
@@ -163,7 +163,8 @@ cdef inline void search_buckets(
     cdef Py_ssize_t size, remaining = collect_rows(self, search)
     cdef const word* entries = workspace.space.ordered
     cdef word before[MAX_PAIRED_CLASSES]
-    cdef word heavy[2 * 16]
+    cdef word heavy[MAX_LANES + 1]
+    cdef uint64_t next_entry
     cdef bint collected
     if remaining:
         sort_entries(search, workspace, own, search.chosen_rows, search.chosen_payloads, remaining, False)
@@ -173,7 +174,8 @@ cdef inline void search_buckets(
         for k in range(MAX_PAIRED_CLASSES):
             before[k] = self.before[k][first if collected else stop] if k < classes else 0
         if collected:
-            size = entries_below(entries, remaining, <uint64_t>own.bin_starts[stop << self.shift] << search.payload_bits)
+            next_entry = <uint64_t>own.bin_starts[stop << self.shift] << search.payload_bits
+            size = entries_below(entries, remaining, next_entry)
             scan_entries(search, workspace, column, entries, size, before)
             entries += size
             remaining -= size

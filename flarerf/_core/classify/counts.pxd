@@ -7,7 +7,7 @@ from libc.math cimport INFINITY
 
 from flarerf._core.bounds cimport prefilter_threshold
 from flarerf._core.classify.candidates cimport enter_candidates
-from flarerf._core.classify.node cimport HALF_WORD, Search
+from flarerf._core.classify.node cimport HALF_WORD, Search, paired
 from flarerf._core.profiler cimport MANY_CLASSES, WIDE_COUNTS, count_route, prefers
 from flarerf._core.stream cimport Stream
 from flarerf._core.vector cimport (
@@ -70,11 +70,12 @@ cdef inline specialised enter_sums(
     Stream* stream,
 ) noexcept nogil:
     """A prefilter without divisions passes over the candidates that are surely below the best."""
+    cdef double to_reach = max(search.argmax.best - search.best.error - search.error_scale, 0.0)
     cdef vint valid = items.is_candidate & all_if_less(left_draws, splat(search.draws))
     cdef vfloat left = to_float(left_draws), right = to_float(search.draws - left_draws)
     cdef unsigned int lanes = lanes_above(splat(0), valid) & floats_at_least(
         multiply_add(to_float(left_squares), right, to_float(right_squares) * left),
-        left * right * splat_float(prefilter_threshold(max(search.argmax.best - search.best.error - search.error_scale, 0.0))),
+        left * right * splat_float(prefilter_threshold(to_reach)),
     )
     cdef word sums[4][MAX_LANES]
     cdef vdouble left_weights, right_weights, scores
@@ -106,8 +107,8 @@ cdef inline specialised scan_pairs(
     cdef Items items
     cdef Py_ssize_t i, pair
     for pair in range(pairs):
-        totals[pair] = search.node.counts[2 * pair] | search.node.counts[2 * pair + 1] << 16
-        carried[pair] = splat(0 if counts.before == NULL else counts.before[2 * pair] | counts.before[2 * pair + 1] << 16)
+        totals[pair] = paired(search.node.counts, pair)
+        carried[pair] = splat(0 if counts.before == NULL else paired(counts.before, pair))
     for i in range(vectors_for(counts.count)):
         read_items(search, counts, i * LANES, &items, from_histogram)
         left_squares = right_squares = left_draws = splat(0)
@@ -204,7 +205,8 @@ cdef inline specialised scan_counts(
 ) noexcept nogil:
     cdef int classes = search.node.class_count
     cdef Stream* stream = &workspace.stream
-    if not has_narrow_counts(search) or (classes <= MAX_COUNTED_CLASSES and prefers(&workspace.profiler, WIDE_COUNTS, False)):
+    cdef bint wide_is_forced = classes <= MAX_COUNTED_CLASSES and prefers(&workspace.profiler, WIDE_COUNTS, False)
+    if wide_is_forced or not has_narrow_counts(search):
         count_route(&workspace.profiler, WIDE_COUNTS)
         scan_wide(search, counts, stream, from_histogram)
     elif not from_histogram and (classes > MAX_PAIRED_CLASSES or prefers(&workspace.profiler, MANY_CLASSES, False)):

@@ -27,7 +27,7 @@ cdef struct FactorSearch:
     bint has_row_weights
     double* sums          # Per level, the weight of each class.
     uint64_t present      # The levels that the node holds.
-    word sets[2][RANDOM_SETS + 16]  # The sets to try: their low 32 levels, and the others.
+    word sets[2][RANDOM_SETS]  # The sets to try: their low 32 levels, and the others.
     double score          # The highest of this column.
     uint64_t left_levels
 
@@ -47,7 +47,8 @@ cdef inline bint sum_levels(FactorSearch* self, Search* search, const Column* fa
     cdef word ahead[CHUNK]
     cdef vint codes, inside, bit, low_levels = splat(0), high_levels = splat(0)
     for i in range(vectors_for(size)):
-        codes, inside = gather_bytes(factor.bins, search.node.rows + i * LANES, ALL_BITS), lanes_before(size - i * LANES)
+        codes = gather_bytes(factor.bins, search.node.rows + i * LANES, ALL_BITS)
+        inside = lanes_before(size - i * LANES)
         bit = (splat(1) << (codes & 31u)) & inside
         low_levels |= bit & all_if_less(codes, splat(32))
         high_levels |= bit & all_if_less(splat(31), codes)

@@ -69,7 +69,7 @@ cdef inline int fill_root(ClassTreeBuilder* self, const int32_t* bag_counts, Py_
     """Returns how many classes the bag holds."""
     cdef Search* search = &self.splitter.search
     cdef NodeRows root = self.depths[0]
-    cdef vint repeats, most = splat(0)
+    cdef vint repeats, payloads, most = splat(0)
     cdef unsigned int lanes
     cdef Py_ssize_t i, k
     cdef int present = 0
@@ -78,7 +78,8 @@ cdef inline int fill_root(ClassTreeBuilder* self, const int32_t* bag_counts, Py_
         repeats = load(bag_counts + i * LANES)
         most, lanes = maximum(most, repeats), lanes_above(repeats, splat(0))
         compress(root.rows + root.size, minimum(lane_numbers() + <word>(i * LANES), splat(rows - 1)), lanes)
-        compress(root.payloads + root.size, repeats << search.classes.bits | load(self.classes_of_rows + i * LANES), lanes)
+        payloads = repeats << search.classes.bits | load(self.classes_of_rows + i * LANES)
+        compress(root.payloads + root.size, payloads, lanes)
         root.size += count_lanes(lanes)
     search.most_repeats = ~minimum_of_lanes(~most)
     search.payload_bits = search.classes.bits + bit_length(search.most_repeats)

@@ -6,8 +6,8 @@ from flarerf._core.classify.node cimport HALF_WORD, NodeRows, Search, class_stri
 from flarerf._core.memory cimport allocate
 from flarerf._core.table cimport BINS
 from flarerf._core.vector cimport (
-    ALL_BITS, LANES, READ_AHEAD, gather_bytes, lane_numbers, lanes_before, load, low_bits, prefetch, shift_into_half, splat,
-    store, sum_of_lanes, vectors_for, vint, word,
+    ALL_BITS, LANES, READ_AHEAD, gather_bytes, lane_numbers, lanes_before, load, low_bits, prefetch, shift_into_half,
+    splat, store, sum_of_lanes, vectors_for, vint, word,
 )
 
 cdef enum:

@@ -106,6 +106,11 @@ cdef inline int class_stride(int class_count) noexcept nogil:
     return max((class_count + 1) & ~1, <int>FEW_CLASSES)
 
 
+cdef inline word paired(const word* counts, Py_ssize_t pair) noexcept nogil:
+    """The counts of two neighbouring classes, in the two halves of a word."""
+    return counts[2 * pair] | counts[2 * pair + 1] << 16
+
+
 cdef inline double weight_of_draws(double class_weight, word draws) noexcept nogil:
     """R adds the class's weight once for each draw, which in general rounds differently from a product."""
     cdef double total = 0

@@ -44,7 +44,9 @@ cdef inline int make_regression_tree_builder(
     return 0
 
 
-cdef inline double mark_sides(Search* search, Workspace* workspace, Py_ssize_t node, const SplitRecord* best) noexcept nogil:
+cdef inline double mark_sides(
+    Search* search, Workspace* workspace, Py_ssize_t node, const SplitRecord* best
+) noexcept nogil:
     """Fill `workspace.goes_left` by R's rule, value <= threshold. Returns the node's value, unless deferred."""
     cdef const Table* table = workspace.table
     cdef const Column* column = &table.columns[best.column]
@@ -83,7 +85,9 @@ cdef inline void look_up_ys(const Search* search, NodeRows* node) noexcept nogil
         node.ys[i] = search.y[node.rows[i]]
 
 
-cdef inline void fill_empty_side(Search* search, Workspace* workspace, NodeRows* children, int last_drawn) noexcept nogil:
+cdef inline void fill_empty_side(
+    Search* search, Workspace* workspace, NodeRows* children, int last_drawn
+) noexcept nogil:
     """If no row goes right, R moves the last one there. If none goes left, it drops the last and takes a stray row."""
     cdef NodeRows node = search.node
     cdef Levels levels

@@ -12,6 +12,7 @@ from flarerf._core.random_split cimport RandomSplit, draw_random_split
 from flarerf._core.regress.across cimport AcrossColumns, make_across_columns, read_column, score_all_columns
 from flarerf._core.regress.approximate cimport Histogram, make_histogram, search_histogram, search_levels, search_list
 from flarerf._core.regress.exact cimport make_exact, order_slots_by_column, scan_exactly
+from flarerf._core.regress.levels cimport Levels
 from flarerf._core.regress.node cimport Search, SplitRecord, exact_score, make_search, score_wins
 from flarerf._core.table cimport Column, has_few_values
 from flarerf._core.vector cimport double_vectors_for, splat, store, word
@@ -44,6 +45,7 @@ cdef inline bint search_approximately(Splitter* self, Workspace* workspace, Spli
     cdef Profiler* profiler = &workspace.profiler
     cdef const Column* column = &workspace.table.columns[split.column]
     cdef Py_ssize_t i, size = search.node.size, length = search.node.list_length
+    cdef Levels levels
     if column.levels:
         count_route(profiler, FACTOR)
         return search_levels(&self.histogram, search, column, split, &workspace.stream)
@@ -58,7 +60,7 @@ cdef inline bint search_approximately(Splitter* self, Workspace* workspace, Spli
         return search_histogram(&self.histogram, search, column, split, &workspace.stream)
     count_route(profiler, SORTED)
     charge(profiler, SEARCH)
-    cdef word slot_mask = order_slots_by_column(search, &workspace.space, column, NULL, size, False)
+    cdef word slot_mask = order_slots_by_column(search, &workspace.space, column, &levels, size, False)
     cdef word* entries = workspace.space.spare
     for i in range(size):
         entries[i] = search.node.rows[workspace.space.ordered[i] & slot_mask] | 1u << search.row_bits

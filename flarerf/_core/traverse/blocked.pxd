@@ -106,7 +106,9 @@ cdef inline vint choose_side(const int16_t* places, vint first_right, vint left,
     return right ^ ((left ^ right) & halves_less(load(places), first_right))
 
 
-cdef inline void traverse_block(const Blocked* self, const Node* root, Py_ssize_t first_row, Leaf* leaves) noexcept nogil:
+cdef inline void traverse_block(
+    const Blocked* self, const Node* root, Py_ssize_t first_row, Leaf* leaves
+) noexcept nogil:
     """Find the leaves of a block of rows. Those past the table's last row mean nothing."""
     cdef vint top[BLOCK_VECTORS]
     cdef vint first_right, left, right
