@@ -13,13 +13,13 @@ from numpy.typing import NDArray
 from flarerf._util.checks import flag, one_of, whole_number
 from flarerf.errors import InputError
 from flarerf.forest.importance import Importances, drop_names
-from flarerf.forest.io.container import FileFormat
-from flarerf.forest.io.records import save_record
 from flarerf.forest.options import Options
 from flarerf.forest.per_class import checked_cutoff, require_plain_order
 from flarerf.forest.predictors import Schema
 from flarerf.forest.proximity import proximity, require_room_for_proximity
 from flarerf.forest.read_only import CopiedField, freeze_arrays
+from flarerf.forest.records.container import FileFormat
+from flarerf.forest.records.files import save_record
 from flarerf.forest.summary import summary
 from flarerf.forest.tally import Tally
 from flarerf.forest.tree_table import tree_table

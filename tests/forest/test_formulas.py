@@ -11,9 +11,9 @@ from hypothesis import strategies as st
 
 import flarerf as fr
 from flarerf.forest.formula_tables import formula_response, model_matrix, read_formula
-from flarerf.forest.io.container import write_parts
-from flarerf.forest.io.fields import to_parts
 from flarerf.forest.model import FOREST_FILE
+from flarerf.forest.records.container import write_parts
+from flarerf.forest.records.fields import to_parts
 
 FOLDER = Path(__file__).parents[1] / "recorded" / "formulas"
 DATA = pd.read_csv(FOLDER / "rows.csv").set_axis([f"row {number}" for number in range(40)])

@@ -15,7 +15,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import flarerf as fr
-from flarerf.forest.io.fields import to_parts
+from flarerf.forest.records.fields import to_parts
 
 STREAM = fr.RRandom(1)
 CELLS = STREAM.runif(320).reshape(80, 4)

@@ -20,9 +20,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import flarerf as fr
-from flarerf.forest.io import container
-from flarerf.forest.io.fields import to_parts
 from flarerf.forest.model import FOREST_FILE
+from flarerf.forest.records import container
+from flarerf.forest.records.fields import to_parts
 
 STREAM = fr.RRandom(1)
 X = pd.DataFrame(

@@ -1,1 +1,1 @@
-"""Model files, and the files that R saves."""
+"""Opening and checking forests: model files, and the files that R saves."""

@@ -6,8 +6,8 @@ from dataclasses import replace
 import numpy as np
 
 from flarerf.forest.io.consistency import check_forest
-from flarerf.forest.io.records import load_record
 from flarerf.forest.model import FOREST_FILE, Forest
+from flarerf.forest.records.files import load_record
 
 
 def load(path: str | os.PathLike[str]) -> Forest:

@@ -1,0 +1,1 @@
+"""The format of model files: any dataclass as JSON and arrays."""
