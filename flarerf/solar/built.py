@@ -9,14 +9,13 @@ from typing import Any
 
 import pandas as pd
 
-from flarerf._util.files import _is_stream, atomic_path
+from flarerf._util.files import atomic_path, is_stream
 from flarerf._util.json import json_text
 from flarerf.errors import InputError
 from flarerf.solar.parameters import T_REC_FORMAT
 from flarerf.tables import find_column, read_header, read_table, write_table
 
-FORMAT_VERSION = 1
-FORMAT = f"flarerf-build-{FORMAT_VERSION}"
+FORMAT = "flarerf-build-1"
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,7 +42,7 @@ def write_built(built: Built, path: str | os.PathLike[str]) -> list[Path]:
     table = built.table.assign(format=FORMAT)
     if "T_REC" in table:
         table["T_REC"] = table["T_REC"].dt.strftime(T_REC_FORMAT)
-    if _is_stream(Path(path)):
+    if is_stream(Path(path)):
         write_table(table, path)
         return [Path(path)]
     with atomic_path(provenance_path(path)) as about, atomic_path(path) as scratch:
@@ -70,8 +69,7 @@ def read_provenance(path: str | os.PathLike[str]) -> dict[str, Any] | None:
         provenance = json.loads(about.read_bytes()) if about.is_file() else {}
     except ValueError:
         raise InputError(f"{about} is not valid JSON") from None
-    return (
-        provenance
-        if isinstance(provenance, dict) and provenance and provenance.get("sha256") == sha256_of(path)
-        else None
+    describes_table = (
+        isinstance(provenance, dict) and provenance and provenance.get("sha256") == sha256_of(path)
     )
+    return provenance if describes_table else None

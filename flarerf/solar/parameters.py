@@ -44,4 +44,4 @@ QUALITY_LIMIT = 65_536
 
 def parse_quality(text: str) -> int:
     """QUALITY as an unsigned number. Read as signed, 0x80000000 (no data) would pass for good."""
-    return int(text, 16 if text.lower().startswith("0x") else 10) & 0xFFFF_FFFF
+    return int(text.removesuffix(".0"), 16 if text.lower().startswith("0x") else 10) & 0xFFFF_FFFF

@@ -255,6 +255,10 @@ def two_days(*dates, **columns):
 def test_longitudes_that_count_east_as_positive_are_refused(flarerf):
     two_days("2026-01-02", "2026-01-01", region=14001, longitude=[350, 337])
     assert read_records("in.csv")["LON_FWT"].tolist() == [-10, -23]
+    two_days("2026-01-01 00:24", "2026-01-01 00:12", region=14001, longitude=[10, 11])
+    assert read_records("in.csv")["LON_FWT"].tolist() == [10, 11]
+    two_days("2026-01-02", "2026-01-01", longitude=[10, 23])
+    assert read_records("in.csv")["LON_FWT"].tolist() == [10, 23]
     two_days("2026-01-02", "2026-01-01", region=14001, longitude=[10, 23])
     assert "counts east as positive" in flarerf.refuses("forecast in.csv")
 

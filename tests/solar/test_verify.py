@@ -75,7 +75,8 @@ def test_a_file_that_is_no_forecast_is_named(flarerf, text):
 
 def test_a_region_is_scored_once_a_day_whatever_patch_holds_it(flarerf, table):
     late = table[500:501].assign(T_REC=pd.Timestamp("2024-01-02 00:12"))
-    pd.concat([late, late.assign(NOAA_ARS="11125,11126", HARPNUM=9)]).to_csv("late.csv", index=False)
+    merged = late.assign(NOAA_ARS="11125,11126", HARPNUM=9, T_REC=pd.Timestamp("2024-01-02 12:00"))
+    pd.concat([late, late.assign(HARPNUM=8), merged]).to_csv("late.csv", index=False)
     flarerf.succeeds("forecast late.csv --archive archive")
     regions, _ = json.loads(flarerf.succeeds("verify archive --catalogue flares.csv --json"))["verified"]
     assert regions["left_out"]["that repeat a day's first forecast"] == 1

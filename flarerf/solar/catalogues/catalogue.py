@@ -72,6 +72,16 @@ def merge_catalogues(
     return Catalogue(flares, pd.DatetimeIndex(sorted(covered)), scale, tuple(files), sources.sort_index())
 
 
+def uncovered_days(
+    files: Sequence[CatalogueFile], days: pd.DatetimeIndex, until: pd.Timestamp
+) -> pd.DatetimeIndex:
+    """Those of `days` that no file covers. The day of `until` need be covered only up to that time."""
+    covered = [day for file in files for day in file.days]
+    if any((end := file.listed_until) and end >= until and end.date() == until.date() for file in files):
+        covered.append(until.normalize())
+    return days[~days.isin(covered)]
+
+
 def peak_time(flares: pd.DataFrame) -> pd.Series:
     """When each flare's class became known: its peak, or failing that its end, or its start."""
     return flares["peak"].fillna(flares["end"]).fillna(flares["start"])

@@ -12,6 +12,7 @@ import pandas as pd
 
 from flarerf.errors import FlarerfError, InputError
 from flarerf.solar import remote
+from flarerf.solar.catalogues.catalogue import uncovered_days
 from flarerf.solar.catalogues.formats import NCEI_REPORT, SWPC_EVENTS, CatalogueFile, read_catalogue_file
 from flarerf.solar.catalogues.sources import FOLDERS, Archive
 from flarerf.solar.downloads import download, is_transient
@@ -47,13 +48,7 @@ class Swpc:
             need_regions=True, timeout=self.timeout, retries=self.retries, report=self.report, go_on=True
         )
         files = archive.files(days[days < now.normalize()], [SWPC_EVENTS])
-
-        def uncovered() -> pd.DatetimeIndex:
-            covered = [day for file in files for day in file.days]
-            ends = filter(None, (file.listed_until for file in files))
-            if any(until <= end < until.normalize() + _DAY for end in ends):
-                covered.append(until.normalize())
-            return days[~days.isin(covered)]
+        uncovered = partial(uncovered_days, files, days, until)
 
         def add(url: str) -> bool:
             if (uncovered() >= now - _RECENT).any() and (file := self._read(url, read_catalogue_file)):

@@ -67,9 +67,12 @@ class CatalogueFile:
     flares: pd.DataFrame
     days: pd.DatetimeIndex
     """The days on which no row means no flare."""
-    has_positions: bool = True
     listed_until: pd.Timestamp | None = None
     """For a list that may stop partway through its last day: that day is covered up to this time."""
+
+    @property
+    def has_positions(self) -> bool:
+        return self.kind == SWPC_EVENTS or bool(self.flares["longitude"].notna().any())
 
     @property
     def days_with_regions(self) -> pd.DatetimeIndex:
@@ -160,7 +163,7 @@ def _read_xrs_report(path: Path) -> CatalogueFile:
     has_late_rows = flares["start"].dt.normalize().isin(pd.date_range(*XRS_LATE_ROWS)[1:-1]).any()
     for period in _XRS_UNCOVERED if has_late_rows else [*_XRS_UNCOVERED, XRS_LATE_ROWS]:
         days = days.difference(pd.date_range(*period))
-    return CatalogueFile(path, XRS_REPORT, flares, days, bool(flares["longitude"].notna().any()))
+    return CatalogueFile(path, XRS_REPORT, flares, days)
 
 
 def _read_swpc_events(path: Path) -> CatalogueFile:
@@ -300,7 +303,7 @@ def _from_table(path: Path, kind: str, flares: pd.DataFrame) -> CatalogueFile:
     flares = _typed(flares.assign(listed_class=classes)[valid].reset_index(drop=True))
     last = flares["start"].max()
     until = last if len(flares) and not (odd["start"] >= last.normalize()).any() else None
-    return CatalogueFile(path, kind, flares, days, bool(flares["longitude"].notna().any()), until)
+    return CatalogueFile(path, kind, flares, days, until)
 
 
 def _require(valid: pd.Series, path: Path, what: str) -> None:

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from flarerf.evaluation.probabilities import Floats
 from flarerf.solar.catalogues.catalogue import Catalogue
 from flarerf.solar.forecast.card import EVENTS
+from flarerf.solar.forecast.features import patches_of
 from flarerf.solar.forecast.model import ForecastModel
 from flarerf.solar.samples.daily import DISC_COLUMNS, DISC_HISTORY_COLUMNS, disc_flares
 
@@ -20,10 +21,8 @@ _BACKGROUND = {"C": 0.1, "M": 0.01}
 
 def is_first_of_day(records: pd.DataFrame) -> NDArray[np.bool_]:
     """Whether each record is its patch's first of that day. One without a patch or region always is."""
-    patches = records.filter(["HARPNUM", "NOAA_ARS"]).reset_index(drop=True)
-    times = records["T_REC"].reset_index(drop=True).sort_values(kind="stable")
-    patch = patches.iloc[:, 0].replace("", None) if len(patches.columns) else pd.Series(None, times.index)
-    keys = pd.DataFrame({"patch": patch, "day": times.dt.normalize()}).loc[times.index]
+    rows = records.reset_index(drop=True).sort_values("T_REC", kind="stable")
+    keys = pd.DataFrame({"patch": patches_of(rows), "day": rows["T_REC"].dt.normalize()})
     return np.asarray((~keys.duplicated() | keys["patch"].isna()).sort_index())
 
 

@@ -40,11 +40,8 @@ def place_labels(markers: list[Marker]) -> list[tuple[str, float, float]]:
     taken: list[_Box] = [(*marker.centre, marker.radius, marker.radius) for marker in markers]
     labels = []
     for marker in (marker for marker in markers if marker.regions):
-        (x, y), across, down = (
-            marker.centre,
-            marker.radius + _LABEL_HALF_WIDTH,
-            marker.radius + _LABEL_HALF_HEIGHT,
-        )
+        x, y = marker.centre
+        across, down = marker.radius + _LABEL_HALF_WIDTH, marker.radius + _LABEL_HALF_HEIGHT
         sides = [(x, y - down), (x, y + down), (x - across, y), (x + across, y)]
         boxes = [
             (min(_FARTHEST_LABEL, max(-_FARTHEST_LABEL, left)), top, _LABEL_HALF_WIDTH, _LABEL_HALF_HEIGHT)

@@ -56,6 +56,12 @@ def numbers_of(records: pd.DataFrame, name: str) -> Floats:
         raise InputError(f"{name} holds text in place of numbers; read_records reads such a table") from None
 
 
+def patches_of(records: pd.DataFrame) -> pd.Series:
+    """What tells each record's patch from the others: its number, or else its regions. It may be missing."""
+    names = records.reindex(columns=["HARPNUM", "NOAA_ARS"]).astype(object)
+    return names["HARPNUM"].where(names["HARPNUM"].notna(), names["NOAA_ARS"].replace("", None))
+
+
 def quality_of(records: pd.DataFrame) -> Floats:
     """QUALITY as an unsigned number, though a signed column holds 0x80000000 (no data) as a negative one."""
     return numbers_of(records, "QUALITY") % 2**32

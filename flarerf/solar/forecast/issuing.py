@@ -10,7 +10,7 @@ import pandas as pd
 from flarerf._util.text import counted, some
 from flarerf.errors import InputError
 from flarerf.solar import remote
-from flarerf.solar.catalogues.catalogue import Catalogue, merge_catalogues
+from flarerf.solar.catalogues.catalogue import Catalogue, merge_catalogues, uncovered_days
 from flarerf.solar.catalogues.current import Swpc, regions_on_disc
 from flarerf.solar.catalogues.sources import load_catalogue
 from flarerf.solar.forecast.bulletin import Bulletin
@@ -131,13 +131,13 @@ def _note_unknown_history(records: pd.DataFrame, catalogue: Catalogue, notes: li
     if lacking.empty:
         return
     newest = lacking.max()
-    days = days_needed(lacking.nlargest(1), pd.Timedelta(0)).difference(catalogue.days)
-    ends = [end for file in catalogue.files if (end := file.listed_until) and end.date() == newest.date()]
-    if ends and max(ends) >= newest:
-        days = days.difference([newest.normalize()])
-    if ends and days.tolist() == [newest.normalize()]:
+    days = uncovered_days(catalogue.files, days_needed(lacking.nlargest(1), pd.Timedelta(0)), newest)
+    ends = [
+        end for file in catalogue.files if (end := file.listed_until) and days.date.tolist() == [end.date()]
+    ]
+    if ends:
         cause = f"end at {max(ends):%F %R} UTC"
-    elif days.isin(catalogue.sources.index).all():
+    elif days.empty:
         cause = "leave out too many regions or small flares"
     else:
         cause = f"do not cover {some(list(days.date), 3)}"

@@ -5,6 +5,7 @@ import pandas as pd
 from flarerf.errors import InputError
 from flarerf.solar import remote
 from flarerf.solar.forecast.disc import SAME_TIME
+from flarerf.solar.forecast.features import patches_of
 from flarerf.solar.jsoc.client import CADENCE, Jsoc
 from flarerf.solar.jsoc.records import (
     NRT_SERIES,
@@ -44,8 +45,8 @@ def records_of_day(jsoc: Jsoc, day: pd.Timestamp) -> tuple[pd.DataFrame, str]:
 def refuse_outage(records: pd.DataFrame, day: pd.Timestamp, source: str) -> None:
     """Refuse a day without records if some patch has records on both sides of it, or if months have none."""
     before, after = records["T_REC"] < day, records["T_REC"] > day
-    patches = records.filter(["HARPNUM", "NOAA_ARS"]).replace("", None)
-    spans_day = any(cells[before].dropna().isin(cells[after]).any() for _, cells in patches.items())
+    patches = patches_of(records)
+    spans_day = patches[before].dropna().isin(patches[after]).any()
     last, following = records["T_REC"][before].max(), records["T_REC"][after].min()
     if spans_day or following - last > _LONGEST_SPOTLESS_RUN:
         raise InputError(

@@ -14,7 +14,7 @@ from flarerf.solar.built import read_provenance
 from flarerf.solar.classes import QUIET, TYPED_SIZE
 from flarerf.solar.columns import counts_regions, solar_column
 from flarerf.solar.forecast.card import SCALES
-from flarerf.solar.forecast.features import KEYWORDS
+from flarerf.solar.forecast.features import KEYWORDS, patches_of
 from flarerf.solar.parameters import parse_quality
 from flarerf.solar.regions import THOUSANDS, full_region, listed_numbers, signed_longitude
 from flarerf.solar.samples.daily import DAY, DISC_COLUMNS, HISTORY_COLUMNS
@@ -31,6 +31,7 @@ _ROLES = {
 _OPTIONAL = ("QUALITY", "class_scale", "window_hours", *HISTORY_COLUMNS, *DISC_COLUMNS)
 _LABELS = ("label", "max_class_day", "flare_class")
 _REGIONS = rf"(NOAA|AR|[ _.-])*\d{{1,5}}([.,]0|([,;/ ]+\d{{4,5}})*)|{THOUSANDS}"
+_QUALITY = r"0x[0-9a-f]{1,8}|-?\d{1,10}(\.0)?"
 _FARTHEST_VISIBLE = 120  # degrees of longitude
 _LEAST_DRIFT = 7  # degrees a day; the Sun turns about 13° to the west
 
@@ -77,13 +78,7 @@ def read_records(path: str | os.PathLike[str], *, labelled: bool | str = False) 
     for name in classes:
         parse(name, f"[NABCMX]{TYPED_SIZE}", f"a class such as M1.2, or {QUIET} for no flare", _as_class)
     parse("class_scale", "|".join(SCALES), " or ".join(map(repr, SCALES)), str.lower)
-    quality = r"0x[0-9a-f]{1,8}|-?\d{1,10}(\.0)?"
-    parse(
-        "QUALITY",
-        quality,
-        "a QUALITY such as 0x00000000",
-        lambda cell: parse_quality(cell.removesuffix(".0")),
-    )
+    parse("QUALITY", _QUALITY, "a QUALITY such as 0x00000000", parse_quality)
     parse("NOAA_ARS", _REGIONS, "a NOAA region's number", str)
     for name in amounts:
         require(name, records[name].between(0, 1e6), "a count or a flare index")
@@ -100,7 +95,7 @@ def read_records(path: str | os.PathLike[str], *, labelled: bool | str = False) 
         if (hidden := longitudes.abs() > _FARTHEST_VISIBLE).mean() > 0.1:  # as Carrington longitudes would be
             require("LON_FWT", ~hidden, "on the visible Sun, in degrees west of the central meridian")
         records["LON_FWT"] = longitudes
-        if _daily_drift(records) < -_LEAST_DRIFT:
+        if "T_REC" in own and _daily_drift(records) < -_LEAST_DRIFT:
             raise InputError(
                 f"{path}: the patches' {own['LON_FWT']!r} falls from day to day, so it counts east as "
                 "positive; change its sign, as west must be positive"
@@ -130,13 +125,13 @@ def _find_columns(path: Path, labelled: bool | str) -> dict[str, str]:
 
 
 def _daily_drift(records: pd.DataFrame) -> float:
-    """The median gain of a patch's longitude in a day, or NaN if no patch has two records."""
-    patches = records.filter(["HARPNUM", "NOAA_ARS"]).replace("", None)
-    if "T_REC" not in records or patches.empty:
-        return np.nan
-    steps = records.sort_values("T_REC").groupby(patches.iloc[:, 0])[["LON_FWT", "T_REC"]].diff()
+    """The median gain of a patch's longitude in a day, or NaN if none is followed for long."""
+    placed = records[["T_REC", "LON_FWT"]].dropna().sort_values("T_REC")
+    by_patch = placed.groupby(patches_of(records), sort=False)
+    steps = by_patch.last() - by_patch.first()
     days = pd.to_timedelta(steps["T_REC"]) / DAY
-    return (steps["LON_FWT"] / days)[days > 0].median()
+    # Within hours, a patch's centre can move either way.
+    return (steps["LON_FWT"] / days)[days >= 0.5].median()
 
 
 def _with_provenance(records: pd.DataFrame, path: Path, own: dict[str, str]) -> pd.DataFrame:

@@ -117,12 +117,8 @@ def train_on_table(
         if label or not window_hours:
             window_hours = _window_hours(records, window_hours)
         catalogue = load_flares(records, catalogues, scale=scale or "science")
-        if (
-            unfit := records["T_REC"]
-            .dt.normalize()
-            .isin(catalogue.sources.index.difference(catalogue.days))
-            .sum()
-        ):
+        unfit_days = catalogue.sources.index.difference(catalogue.days)
+        if unfit := records["T_REC"].dt.normalize().isin(unfit_days).sum():
             cause = "leaves out too many regions or small flares"
             warnings.warn(f"for {counted(unfit, 'record')} the catalogue {cause}", stacklevel=1)
         data += f"; flares from {some([file.name for file in catalogues], 3)}"
@@ -152,13 +148,10 @@ def _scale(records: pd.DataFrame, wanted: str | None) -> Scale:
     """The labels' scale: the one that the records state, or else that of NOAA's reports at their times."""
     is_stated = "class_scale" in records
     scales = (records["class_scale"] if is_stated else scale_of_dates(records["T_REC"])).unique()
-    if len(scales) == 1 and scales[0] in SCALES and wanted in (None, scales[0]):
+    is_known = len(scales) == 1 and scales[0] in SCALES
+    if is_known and wanted in (None, scales[0]):
         return scales[0]
-    found = (
-        f"on the {scales[0]} scale"
-        if len(scales) == 1 and scales[0] in SCALES
-        else "not all on one known scale"
-    )
+    found = f"on the {scales[0]} scale" if is_known else "not all on one known scale"
     if not is_stated:
         found += f", if they are NOAA's, whose scale changed on {FIRST_SCIENCE_DAY:%F}"
     other_way = "" if is_stated else ", or state their scale in a column named class_scale"

@@ -118,16 +118,15 @@ def _archived_model(stored: dict[str, Any]) -> ArchivedModel:
 
 
 def _as_table(rows: list[dict[str, Any]], time: str) -> pd.DataFrame:
-    table = pd.DataFrame(rows).reindex(columns=[time, "NOAA_ARS", *PROBABILITY_COLUMNS])
+    table = pd.DataFrame(rows).reindex(columns=[time, "NOAA_ARS", "HARPNUM", *PROBABILITY_COLUMNS])
     probabilities = table[PROBABILITY_COLUMNS].astype(float)
     regions = table["NOAA_ARS"].astype(object).fillna("")
     if ((probabilities < 0) | (probabilities > 1)).any(axis=None) or not regions.str.fullmatch(
         r"[\d,]*"
     ).all():
         raise ValueError
-    return probabilities.assign(
-        T_REC=pd.to_datetime(table[time], format="ISO8601").astype("datetime64[us]"), NOAA_ARS=regions
-    )
+    times = pd.to_datetime(table[time], format="ISO8601").astype("datetime64[us]")
+    return probabilities.assign(T_REC=times, NOAA_ARS=regions, HARPNUM=table["HARPNUM"].astype(float))
 
 
 def verify_archive(folder: Path, flares: Sequence[Path] | Swpc) -> list[Verified]:
@@ -153,6 +152,14 @@ def verify_archive(folder: Path, flares: Sequence[Path] | Swpc) -> list[Verified
     ]
 
 
+def _repeats(rows: pd.DataFrame, subject: str) -> pd.Series:
+    """Whether an earlier run or record forecast that day for one of the row's regions, or for the disc."""
+    rows = rows.assign(order=rows.groupby(["issued", "T_REC"]).ngroup())
+    parts = by_region(rows) if subject == REGIONS else rows.assign(region=0)
+    is_later = parts["order"] > parts.groupby(["region", "day"])["order"].transform("min")
+    return is_later.groupby(level=0).any() | rows.duplicated(["order", "NOAA_ARS", "HARPNUM"])
+
+
 def _verify(model: ArchivedModel, subject: str, rows: pd.DataFrame, catalogue: Catalogue) -> Verified:
     left_out: dict[str, int] = {}
 
@@ -168,10 +175,7 @@ def _verify(model: ArchivedModel, subject: str, rows: pd.DataFrame, catalogue: C
     if subject == REGIONS:
         rows = leave_out("without a NOAA region", rows["NOAA_ARS"] == "")
     rows = rows.assign(day=rows["T_REC"].dt.normalize())
-    # Of a region's several patches in one run, the most active stands for it.
-    rows = rows.sort_values(["issued", "T_REC", "chance_C"], ascending=[True, True, False], ignore_index=True)
-    keys = by_region(rows)[["region", "day"]] if subject == REGIONS else rows[["day"]]
-    rows = leave_out("that repeat a day's first forecast", keys.duplicated().groupby(level=0).any())
+    rows = leave_out("that repeat a day's first forecast", _repeats(rows, subject))
     rows = leave_out("within the model's training period", rows["day"].between(*model.trained))
     if subject == REGIONS:
         rows["observed"] = label_records(rows[["T_REC", "NOAA_ARS"]], catalogue, window)["flare_class"]
