@@ -11,9 +11,9 @@ from numpy.typing import NDArray
 from flarerf.errors import InputError
 from flarerf.evaluation.logistic import probability_of
 from flarerf.evaluation.probabilities import Floats
-from flarerf.forest.io.container import FileFormat
-from flarerf.forest.io.records import load_record, save_record
 from flarerf.forest.io.tree_checks import check_trees
+from flarerf.forest.records.container import FileFormat
+from flarerf.forest.records.files import load_record, save_record
 from flarerf.forest.trees import Trees
 from flarerf.solar.forecast.card import EVENTS, SCALES, Card
 from flarerf.solar.forecast.features import feature_columns

@@ -169,6 +169,8 @@ def _verify(model: ArchivedModel, subject: str, rows: pd.DataFrame, catalogue: C
         return rows[~chosen].reset_index(drop=True)
 
     window = window_of(model.window_hours)
+    # The bootstrap's draws follow the rows' order, which must not depend on that of the files.
+    rows = rows.sort_values(["T_REC", "HARPNUM", "NOAA_ARS", "issued"])
     rows = leave_out(
         "without probabilities or a time", rows[["T_REC", *PROBABILITY_COLUMNS]].isna().any(axis="columns")
     )
