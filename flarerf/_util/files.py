@@ -95,9 +95,6 @@ def is_stream(path: Path) -> bool:
     return descriptor or (path.exists() and not path.is_file())
 
 
-_is_stream = is_stream
-
-
 def _is_read_only(path: Path) -> bool:
     # The superuser may write anything, but a mode without write permission still states a wish.
     return not (os.access(path, os.W_OK) and path.stat().st_mode & 0o222)

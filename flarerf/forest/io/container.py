@@ -1,1 +1,0 @@
-from flarerf.forest.records.container import FileFormat as FileFormat
