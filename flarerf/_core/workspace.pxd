@@ -4,7 +4,7 @@ from flarerf._core.memory cimport allocate
 from flarerf._core.profiler cimport Profiler
 from flarerf._core.sort cimport SortSpace, make_sort_space
 from flarerf._core.stream cimport Stream
-from flarerf._core.table cimport Table
+from flarerf._core.table cimport MAX_LEVELS, Table
 from flarerf._core.thresholds cimport Thresholds, make_thresholds
 from flarerf._core.vector cimport LANES, word
 
@@ -16,7 +16,7 @@ cdef struct Workspace:
     Py_ssize_t node_limit  # It is odd, since nodes are added in pairs.
     Sampler sampler
     ColumnPool pool
-    SortSpace space        # It has room for all rows, or for the whole bag if that is longer.
+    SortSpace space        # It has room for all rows, the whole bag, or a factor's levels.
     # Per row of the node that is being split, all bits are set if it goes left. The rest of the last vector is 0.
     word* goes_left
     Thresholds thresholds
@@ -34,7 +34,7 @@ cdef inline int make_workspace(Workspace* self, Table* table, object plan, list 
     make_sampler(&self.sampler, plan, arena)
     make_column_pool(&self.pool, table.rows.width, arena)
     make_thresholds(&self.thresholds, self.node_limit, arena)
-    cdef Py_ssize_t longest = max(table.rows.count, self.sampler.drawn_count)
+    cdef Py_ssize_t longest = max(table.rows.count, self.sampler.drawn_count, <Py_ssize_t>MAX_LEVELS)
     make_sort_space(&self.space, longest, arena)
     self.goes_left = <word*>allocate(arena, longest + 2 * LANES, sizeof(word))
     return 0
