@@ -135,8 +135,10 @@ PRIMITIVE unsigned union_of_lanes(vint v) { REDUCE(v, either) }
 PRIMITIVE unsigned minimum_of_lanes(vint v) { REDUCE(v, minimum) }
 
 #if defined(FLARERF_AVX512)
-PRIMITIVE unsigned lanes_above(vint a, vint b) { return _mm512_cmpgt_epi32_mask((native)a, (native)b); }
-PRIMITIVE unsigned floats_at_least(vfloat a, vfloat b) { return _mm512_cmp_ps_mask(a, b, _CMP_GE_OQ); }
+/* gcc 12 can spill a mask as 16 bits and read it back as 32. The empty asm keeps the widening apart. */
+PRIMITIVE unsigned widen_mask(uint16_t mask) { __asm__("" : "+r"(mask)); return mask; }
+PRIMITIVE unsigned lanes_above(vint a, vint b) { return widen_mask(_mm512_cmpgt_epi32_mask((native)a, (native)b)); }
+PRIMITIVE unsigned floats_at_least(vfloat a, vfloat b) { return widen_mask(_mm512_cmp_ps_mask(a, b, _CMP_GE_OQ)); }
 PRIMITIVE unsigned lanes_in_set(vint numbers, const uint32_t *set, int size) {
     vint words = (vint)_mm512_permutexvar_epi32((native)(numbers >> 5), (native)load(set));
     return lanes_above(splat(0), words << (~numbers & 31));
@@ -204,14 +206,14 @@ PRIMITIVE vint choose_if_below(vint a, vint b, vint then, vint otherwise) {
     return (vint)_mm512_mask_mov_epi32((native)otherwise, _mm512_cmplt_epu32_mask((native)a, (native)b), (native)then);
 }
 PRIMITIVE vint choose_if_less(vint a, vint b, vint then, vint otherwise) {
-    return (vint)_mm512_mask_mov_epi32((native)otherwise, lanes_above(b, a), (native)then);
+    return (vint)_mm512_mask_mov_epi32((native)otherwise, _mm512_cmplt_epi32_mask((native)a, (native)b), (native)then);
 }
 PRIMITIVE vmask where_above(vdouble a, vdouble b) { return _mm512_cmp_pd_mask(a, b, _CMP_GT_OQ); }
 PRIMITIVE vmask where_at_least(vdouble a, vdouble b) { return _mm512_cmp_pd_mask(a, b, _CMP_GE_OQ); }
 PRIMITIVE vmask where_equal(vdouble a, vdouble b) { return _mm512_cmp_pd_mask(a, b, _CMP_EQ_OQ); }
 PRIMITIVE vdouble choose(vmask where, vdouble a, vdouble b) { return _mm512_mask_mov_pd(b, where, a); }
 PRIMITIVE vdouble add_where(vmask where, vdouble a, vdouble b) { return _mm512_mask_add_pd(a, where, a, b); }
-PRIMITIVE unsigned mask_bits(vmask where) { return where; }
+PRIMITIVE unsigned mask_bits(vmask where) { __asm__("" : "+r"(where)); return where; }
 #else
 typedef int64_t vmask __attribute__((vector_size(4 * LANES)));
 PRIMITIVE vint choose_if_less(vint a, vint b, vint then, vint otherwise) {

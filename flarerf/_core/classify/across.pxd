@@ -64,15 +64,17 @@ cdef inline specialised score_lanes(
         left += to_float(repeats)
         right = draws - left
         score = bits_of(multiply_add(to_float(left_squares), right, to_float(right_squares) * left) / (left * right))
-        score = choose_if_less(item >> <int>TAG_BITS, following >> <int>TAG_BITS, score, zero)
-
+        store(earlier + 2 * i * LANES, choose_if_below(item | low_bits(TAG_BITS), following, score, zero))
+        item = following
+    # This is a pass of its own, so that its steps do not hold up the processor while they wait for each division.
+    for i in range(candidates):
+        score = load(earlier + 2 * i * LANES)
         close = choose_if_below(score + <word>ULP_TOLERANCE - highest, splat(2 * ULP_TOLERANCE + 1), highest, close)
         store(earlier + 2 * i * LANES, highest)
         store(earlier + (2 * i + 1) * LANES, best_place)
         count = choose_if_less(highest, score, count + 1u, count)
         best_place = choose_if_less(highest, score, splat(i), best_place)
         highest = maximum(highest, score)
-        item = following
     store(self.highest + column, highest)
     store(self.counts + column, count)
     store(self.close + column, close)

@@ -19,7 +19,6 @@ from flarerf._core.vector cimport (
 
 cdef enum:
     MAX_EXACT_ROWS = 32
-    ALWAYS_COUNTED_ROWS = 12  # Up to here, counting a column's draws costs less than a branch around the count.
 
 cdef struct ExactLanes:
     bint has_ties          # Whether any column has tied rows whose order matters.
@@ -118,7 +117,7 @@ cdef inline specialised enter_exact_column(
 ) noexcept nogil:
     cdef Py_ssize_t i, draws = 0, size = search.node.size
     cdef double highest = self.highest[column], best = search.argmax.best
-    if size > ALWAYS_COUNTED_ROWS and highest < best:
+    if highest < best:
         return
     cdef const double* scores = self.scores + (column - column % DOUBLES) * (size - 1) + column % DOUBLES
     cdef const word* ranks = lane_of(search, column)
@@ -129,8 +128,7 @@ cdef inline specialised enter_exact_column(
         return
     for i in range(size - 1):
         draws += scores[i * DOUBLES] >= best
-    # Only the last draw can matter, as a first tie with the best so far. Without any draws, this reads the one
-    # that chose the column again. Both ways it takes no branch.
+    # Only the last draw can matter, as a first tie with the best so far. Reading it always saves a branch.
     skip(stream, draws - 1)
     cdef bint wins_tie = next_output(stream) >> 31 <= <word>stream.old_version
     cdef word wins = 0u - <word>((highest > best) | ((highest == best) & wins_tie))
