@@ -244,11 +244,9 @@ PRIMITIVE vdouble larger(vdouble a, vdouble b) { return choose(where_above(a, b)
 PRIMITIVE vdouble smaller(vdouble a, vdouble b) { return choose(where_above(b, a), a, b); }
 PRIMITIVE vdouble widen(vhalf_width v) { return __builtin_convertvector(v, vdouble); }
 #endif
-PRIMITIVE vmask where_before(int count) {
-    vint numbers = lane_numbers();
-    return where_above(splat_double(count), widen(load_half((const uint32_t *)&numbers)));
-}
+PRIMITIVE vdouble half_as_doubles(vint v, int half) { return widen(load_half((const uint32_t *)&v + half * DOUBLES)); }
 PRIMITIVE vdouble load_as_doubles(const uint32_t *from) { return widen(load_half(from)); }
+PRIMITIVE vmask where_before(int count) { return where_above(splat_double(count), half_as_doubles(lane_numbers(), 0)); }
 PRIMITIVE vdouble load_field(const uint32_t *from, int shift, int mask) { return widen(load_half(from) >> shift & mask); }
 
 PRIMITIVE void compress_doubles(double *to, vdouble v, unsigned chosen) {

@@ -65,6 +65,7 @@ cdef extern from "vector.h" nogil:
     void store_doubles(double* target, vdouble v)
     vdouble splat_double(double value)
     vdouble load_as_doubles(const word* source)
+    vdouble half_as_doubles(vint v, int half)                    # The lower or upper half of the lanes.
     vdouble load_field(const word* source, int shift, int mask)  # Of each word, (word >> shift) & mask.
     vdouble look_up(const double* table, int size, const word* at, int mask)  # It may read 32 items of the table.
     vdouble move_doubles_up(vdouble v, vdouble below, int by)    # The top lanes of `below` fill in.

@@ -7,15 +7,17 @@ by at most ULP_TOLERANCE.
 from libc.string cimport memcpy
 
 from flarerf._core.bounds cimport ULP_TOLERANCE, single_precision_error
-from flarerf._core.classify.node cimport Search, SplitRecord, paired
-from flarerf._core.classify.tagged_rows cimport CLASS_BITS, MAX_TAGGED_CLASSES, MAX_TAGGED_REPEATS, TaggedRows, lane_of
+from flarerf._core.classify.node cimport Search, SplitRecord
+from flarerf._core.classify.tagged_rows cimport (
+    LaneCounts, TaggedRows, begin_counts, ends_value, lane_of, move_item_left,
+)
 from flarerf._core.column_sort cimport MAX_NETWORK_ROWS, TAG_BITS, sort_across_columns
 from flarerf._core.memory cimport allocate
 from flarerf._core.stream cimport Stream, skip
 from flarerf._core.table cimport Table
 from flarerf._core.vector cimport (
-    LANES, bits_of, choose_if_below, choose_if_less, load, low_bits, maximum, multiply_add, shift_into_half,
-    specialised, splat, splat_float, square_halves, store, to_float, vectors_for, vfloat, vint, word,
+    LANES, bits_of, choose_if_below, choose_if_less, load, maximum, multiply_add, specialised, splat, splat_float,
+    store, to_float, vectors_for, vfloat, vint, word,
 )
 
 cdef struct ApproximateLanes:
@@ -40,32 +42,19 @@ cdef inline int make_approximate_lanes(ApproximateLanes* self, Py_ssize_t column
 cdef inline specialised score_lanes(
     ApproximateLanes* self, const Search* search, Py_ssize_t column, int pairs
 ) noexcept nogil:
-    """Two classes share each word of counts."""
-    cdef vint lefts[MAX_TAGGED_CLASSES]
-    cdef vint totals[MAX_TAGGED_CLASSES]
     cdef const word* ordered = lane_of(search, column)
-    cdef Py_ssize_t i, pair, candidates = search.node.size - 1
+    cdef Py_ssize_t i, candidates = search.node.size - 1
     cdef word* earlier = self.earlier + 2 * column * candidates
-    cdef vint item = load(ordered), following, repeats, place, left_squares, right_squares, score
-    cdef vint zero = splat(0), highest = zero, count = zero, close = zero, best_place = zero
-    cdef vfloat left = splat_float(0), right, draws = splat_float(<int>search.draws)
-    for pair in range(pairs):
-        lefts[pair] = zero
-        totals[pair] = splat(paired(search.node.counts, pair))
+    cdef vint score, zero = splat(0), highest = zero, count = zero, close = zero, best_place = zero
+    cdef vfloat left, right, squares, draws = splat_float(<int>search.draws)
+    cdef LaneCounts counts
+    begin_counts(&counts, search, pairs)
     for i in range(candidates):
-        following = load(ordered + (i + 1) * LANES)
-        repeats = (item >> <int>CLASS_BITS) & <word>MAX_TAGGED_REPEATS
-        place = (item & low_bits(CLASS_BITS)) << 4
-        left_squares = right_squares = zero
-        for pair in range(pairs):
-            lefts[pair] += shift_into_half(repeats, place - <word>(32 * pair))
-            left_squares += square_halves(lefts[pair])
-            right_squares += square_halves(totals[pair] - lefts[pair])
-        left += to_float(repeats)
+        move_item_left(&counts, load(ordered + i * LANES), pairs)
+        left = to_float(counts.left_draws)
         right = draws - left
-        score = bits_of(multiply_add(to_float(left_squares), right, to_float(right_squares) * left) / (left * right))
-        store(earlier + 2 * i * LANES, choose_if_below(item | low_bits(TAG_BITS), following, score, zero))
-        item = following
+        squares = multiply_add(to_float(counts.left_squares), right, to_float(counts.right_squares) * left)
+        store(earlier + 2 * i * LANES, bits_of(squares / (left * right)) & ends_value(ordered + i * LANES))
     # This is a pass of its own, so that its steps do not hold up the processor while they wait for each division.
     for i in range(candidates):
         score = load(earlier + 2 * i * LANES)

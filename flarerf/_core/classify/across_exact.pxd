@@ -7,14 +7,17 @@ from libc.math cimport INFINITY
 
 from flarerf._core.argmax cimport SINGLE, candidate_wins
 from flarerf._core.classify.node cimport Search
-from flarerf._core.classify.tagged_rows cimport CLASS_BITS, MAX_TAGGED_CLASSES, MAX_TAGGED_REPEATS, TaggedRows, lane_of
+from flarerf._core.classify.tagged_rows cimport (
+    CLASS_BITS, MAX_TAGGED_CLASSES, MAX_TAGGED_REPEATS, LaneCounts, TaggedRows, begin_counts, ends_value, lane_of,
+    move_item_left,
+)
 from flarerf._core.column_sort cimport TAG_BITS, sort_across_columns
 from flarerf._core.memory cimport allocate
 from flarerf._core.stream cimport Stream, next_output, skip
 from flarerf._core.table cimport Table
 from flarerf._core.vector cimport (
-    DOUBLES, LANES, add_where, choose, double_vectors_for, larger, load_field, low_bits, specialised, splat_double,
-    store_doubles, vdouble, vmask, where_above, where_at_least, where_equal, word,
+    DOUBLES, LANES, add_where, choose, half_as_doubles, larger, load, load_field, low_bits, specialised,
+    splat_double, store_doubles, vdouble, vectors_for, vint, vmask, where_above, where_at_least, where_equal, word,
 )
 
 cdef enum:
@@ -29,7 +32,13 @@ cdef struct ExactLanes:
     # The rest is per column.
     double* highest
     double* runner_up      # It equals `highest` if the column has two candidates with that score.
-    double* lows           # The rank before the first candidate with the highest score.
+    double* places         # The place of the first candidate with the highest score.
+
+# The last three of those, for DOUBLES columns while they are scored.
+cdef struct Maxima:
+    vdouble highest
+    vdouble runner_up
+    vdouble place
 
 
 cdef inline int make_exact_lanes(ExactLanes* self, Py_ssize_t columns, list arena) except -1:
@@ -37,26 +46,73 @@ cdef inline int make_exact_lanes(ExactLanes* self, Py_ssize_t columns, list aren
     self.scores = <double*>allocate(arena, columns * MAX_EXACT_ROWS, sizeof(double))
     self.highest = <double*>allocate(arena, columns, sizeof(double))
     self.runner_up = <double*>allocate(arena, columns, sizeof(double))
-    self.lows = <double*>allocate(arena, columns, sizeof(double))
+    self.places = <double*>allocate(arena, columns, sizeof(double))
     return 0
 
 
-cdef inline specialised score_lanes(
+cdef inline specialised track(Maxima* self, vdouble score, vdouble place, double* reaching) noexcept nogil:
+    cdef vmask reaches = where_at_least(score, self.highest)
+    store_doubles(reaching, choose(reaches, score, splat_double(-INFINITY)))
+    self.place = choose(where_above(score, self.highest), place, self.place)
+    self.runner_up = choose(reaches, self.highest, self.runner_up)
+    self.highest = larger(score, self.highest)
+
+
+cdef inline specialised begin_maxima(Maxima* self) noexcept nogil:
+    self.highest = self.runner_up = splat_double(-INFINITY)
+    self.place = splat_double(0)
+
+
+cdef inline specialised store_maxima(ExactLanes* self, const Maxima* maxima, Py_ssize_t column) noexcept nogil:
+    store_doubles(self.highest + column, maxima.highest)
+    store_doubles(self.runner_up + column, maxima.runner_up)
+    store_doubles(self.places + column, maxima.place)
+
+
+cdef inline specialised score_counts(
+    ExactLanes* self, const Search* search, Py_ssize_t column, int pairs, int halves
+) noexcept nogil:
+    """With unit weights, the sums are whole numbers, and only the quotients need doubles."""
+    cdef const word* ordered = lane_of(search, column)
+    cdef Py_ssize_t i, half, candidates = search.node.size - 1
+    cdef vdouble left, score, place = splat_double(0), draws = splat_double(<int>search.draws)
+    cdef Maxima maxima[2]
+    cdef LaneCounts counts
+    cdef vint is_candidate
+    begin_counts(&counts, search, pairs)
+    for half in range(halves):
+        begin_maxima(maxima + half)
+    for i in range(candidates):
+        move_item_left(&counts, load(ordered + i * LANES), pairs)
+        is_candidate = ends_value(ordered + i * LANES)
+        for half in range(halves):
+            left = half_as_doubles(counts.left_draws, half)
+            score = half_as_doubles(counts.left_squares, half) / left
+            score += half_as_doubles(counts.right_squares, half) / (draws - left)
+            score = choose(
+                where_above(splat_double(0), half_as_doubles(is_candidate, half)), score, splat_double(-INFINITY)
+            )
+            track(maxima + half, score, place, self.scores + (column + half * DOUBLES) * candidates + i * DOUBLES)
+        place += 1.0
+    for half in range(halves):
+        store_maxima(self, maxima + half, column + half * DOUBLES)
+
+
+cdef inline specialised score_weights(
     ExactLanes* self, const Search* search, const word* ranks, const word* tags, Py_ssize_t column, int classes
 ) noexcept nogil:
     cdef vdouble lefts[MAX_TAGGED_CLASSES]
     cdef vdouble rights[MAX_TAGGED_CLASSES]
     cdef vdouble left_squares = splat_double(0), right_squares = splat_double(search.squares)
     cdef vdouble left_weight = splat_double(0), right_weight = splat_double(search.weight)
-    cdef vdouble nothing = splat_double(-INFINITY), highest = nothing, runner_up = nothing, low = splat_double(0)
-    cdef vdouble rank = load_field(ranks, TAG_BITS, low_bits(32 - TAG_BITS)), next_rank
+    cdef vdouble rank = load_field(ranks, TAG_BITS, low_bits(32 - TAG_BITS)), next_rank, place = splat_double(0)
     cdef vdouble own_class, weight, left, right, score
     cdef vmask is_class[MAX_TAGGED_CLASSES]
-    cdef vmask reaches
     cdef Py_ssize_t i, k, candidates = search.node.size - 1
-    cdef double* scores = self.scores + column * candidates
+    cdef Maxima maxima
+    begin_maxima(&maxima)
     for k in range(classes):
-        lefts[k], rights[k] = splat_double(0), splat_double(search.node.totals[k])
+        lefts[k], rights[k] = splat_double(0), splat_double(search.node.totals[k] if k < search.node.class_count else 0)
     for i in range(candidates):
         own_class = load_field(tags + i * LANES, 0, MAX_TAGGED_CLASSES - 1)
         weight, left, right = splat_double(search.weights[0]), lefts[0], rights[0]
@@ -76,40 +132,49 @@ cdef inline specialised score_lanes(
         right_weight -= weight
 
         next_rank = load_field(ranks + (i + 1) * LANES, TAG_BITS, low_bits(32 - TAG_BITS))
-        score = choose(where_above(next_rank, rank), left_squares / left_weight + right_squares / right_weight, nothing)
-        reaches = where_at_least(score, highest)
-        store_doubles(scores + i * DOUBLES, choose(reaches, score, nothing))
-        low = choose(where_above(score, highest), rank, low)
-        runner_up = choose(reaches, highest, runner_up)
-        highest = larger(score, highest)
+        score = left_squares / left_weight + right_squares / right_weight
+        score = choose(where_above(next_rank, rank), score, splat_double(-INFINITY))
+        track(&maxima, score, place, self.scores + column * candidates + i * DOUBLES)
         rank = next_rank
-    store_doubles(self.highest + column, highest)
-    store_doubles(self.runner_up + column, runner_up)
-    store_doubles(self.lows + column, low)
+        place += 1.0
+    store_maxima(self, &maxima, column)
+
+
+cdef inline specialised score_vector(
+    ExactLanes* self, const Search* search, const word* tags, Py_ssize_t column, int halves, int pairs
+) noexcept nogil:
+    cdef int half
+    if not search.unit:
+        for half in range(halves):
+            score_weights(
+                self, search, lane_of(search, column) + half * DOUBLES, tags + half * DOUBLES, column + half * DOUBLES,
+                2 * pairs,
+            )
+    elif halves == 2:
+        score_counts(self, search, column, pairs, 2)
+    else:
+        score_counts(self, search, column, pairs, 1)
 
 
 cdef inline void score_exactly(
     ExactLanes* self, const Search* search, const Table* table, const TaggedRows* rows
 ) noexcept nogil:
-    cdef Py_ssize_t i, first, lane, size = search.node.size
-    cdef word* ranks = NULL
-    cdef word* tagged = NULL
-    for i in range(double_vectors_for(table.rows.width)):
-        first, lane = i // 2 * LANES, i % 2 * DOUBLES
-        if lane == 0:
-            ranks = tagged = lane_of(search, first)
-            sort_across_columns(table.row_major_ranks + first, rows.starts, rows.tags, size, ranks)
-            if self.has_ties and not search.unit:
-                tagged = self.positions
-                sort_across_columns(table.row_major_positions + first, rows.starts, rows.tags, size, tagged)
+    cdef Py_ssize_t i, first, size = search.node.size
+    cdef word* tags
+    cdef int halves
+    for i in range(vectors_for(table.rows.width)):
+        first = i * LANES
+        tags, halves = lane_of(search, first), 1 + (first + DOUBLES < table.rows.width)
+        sort_across_columns(table.row_major_ranks + first, rows.starts, rows.tags, size, tags)
+        if self.has_ties and not search.unit:
+            tags = self.positions
+            sort_across_columns(table.row_major_positions + first, rows.starts, rows.tags, size, tags)
         if search.node.class_count <= 2:
-            score_lanes(self, search, ranks + lane, tagged + lane, first + lane, 2)
+            score_vector(self, search, tags, first, halves, 1)
         elif search.node.class_count <= 4:
-            score_lanes(self, search, ranks + lane, tagged + lane, first + lane, 4)
-        elif search.node.class_count <= 6:
-            score_lanes(self, search, ranks + lane, tagged + lane, first + lane, 6)
+            score_vector(self, search, tags, first, halves, 2)
         else:
-            score_lanes(self, search, ranks + lane, tagged + lane, first + lane, 8)
+            score_vector(self, search, tags, first, halves, 4)
 
 
 cdef inline specialised enter_exact_column(
@@ -134,4 +199,4 @@ cdef inline specialised enter_exact_column(
     cdef word wins = 0u - <word>((highest > best) | ((highest == best) & wins_tie))
     search.argmax.best = max(highest, best)
     search.best.column ^= (search.best.column ^ <int>column) & wins
-    search.best.low ^= (search.best.low ^ <word><int>self.lows[column]) & wins
+    search.best.low ^= (search.best.low ^ ranks[<int>self.places[column] * LANES] >> <int>TAG_BITS) & wins

@@ -34,6 +34,7 @@ from flarerf._core.workspace cimport Workspace
 
 cdef enum:
     # Up to this many steps of a row through DOUBLES columns, exact scores cost less than the close calls of floats.
+    # With unit weights, twice as many do.
     MAX_EXACT_STEPS = 24
     MIN_COUNTED_ROWS = 17   # Fewer rows are sorted within a vector or two.
     MAX_BINS_PER_ROW = 4    # Beyond this, scanning empty bins costs more than sorting the rows.
@@ -135,7 +136,7 @@ cdef inline Route score_all_columns(Splitter* self, Workspace* workspace) noexce
         return EXACT_SCAN
     cdef bint narrow = has_narrow_counts(search), worthwhile = size <= self.across_rows
     if size <= MAX_EXACT_ROWS and prefers(
-        &workspace.profiler, ACROSS_EXACT, worthwhile and (size <= self.exact_rows or not narrow)
+        &workspace.profiler, ACROSS_EXACT, worthwhile and (size <= self.exact_rows * (1 + search.unit) or not narrow)
     ) and tag_rows(&rows, search, table.rows.width, <int>MAX_TAGGED_REPEATS if search.unit else MAX_EXACT_PRODUCT):
         search.sorted_items = self.sorted_items
         score_exactly(&self.exact_lanes, search, table, &rows)

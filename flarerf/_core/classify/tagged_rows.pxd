@@ -1,8 +1,9 @@
 """A small node's rows, in the form in which they are sorted across columns."""
-from flarerf._core.classify.node cimport Search
+from flarerf._core.classify.node cimport Search, paired
 from flarerf._core.column_sort cimport MAX_NETWORK_ROWS, TAG_BITS, pad_to_block
 from flarerf._core.vector cimport (
-    LANES, lanes_above, lanes_before, load, low_bits, splat, store, vectors_for, vint, word,
+    LANES, all_if_less, lanes_above, lanes_before, load, low_bits, shift_into_half, specialised, splat,
+    square_halves, store, vectors_for, vint, word,
 )
 
 cdef enum:
@@ -13,6 +14,14 @@ cdef enum:
 cdef struct TaggedRows:
     word tags[MAX_NETWORK_ROWS]
     word starts[MAX_NETWORK_ROWS]  # Where each row begins in the table's row-major ranks.
+
+# The sums for one candidate in each lane. Two classes share each word of counts.
+cdef struct LaneCounts:
+    vint lefts[MAX_TAGGED_CLASSES]
+    vint totals[MAX_TAGGED_CLASSES]
+    vint left_squares
+    vint right_squares
+    vint left_draws
 
 
 cdef inline word* lane_of(const Search* search, size_t column) noexcept nogil:
@@ -42,3 +51,27 @@ cdef inline bint tag_rows(TaggedRows* self, const Search* search, word width, wo
         store(self.starts + i * LANES, (load(search.node.rows + i * LANES) * width) & inside)
     pad_to_block(self.starts, self.tags, size)
     return too_many == 0
+
+
+cdef inline specialised begin_counts(LaneCounts* self, const Search* search, int pairs) noexcept nogil:
+    cdef int pair
+    self.left_draws = splat(0)
+    for pair in range(pairs):
+        self.lefts[pair] = splat(0)
+        self.totals[pair] = splat(paired(search.node.counts, pair) if 2 * pair < search.node.class_count else 0)
+
+
+cdef inline specialised move_item_left(LaneCounts* self, vint item, int pairs) noexcept nogil:
+    cdef vint repeats = (item >> <int>CLASS_BITS) & <word>MAX_TAGGED_REPEATS, place = (item & low_bits(CLASS_BITS)) << 4
+    cdef int pair
+    self.left_squares = self.right_squares = splat(0)
+    self.left_draws += repeats
+    for pair in range(pairs):
+        self.lefts[pair] += shift_into_half(repeats, place - <word>(32 * pair))
+        self.left_squares += square_halves(self.lefts[pair])
+        self.right_squares += square_halves(self.totals[pair] - self.lefts[pair])
+
+
+cdef inline vint ends_value(const word* items) noexcept nogil:
+    """All bits are set in the lanes whose next item has a higher rank, so that a candidate lies between."""
+    return all_if_less(load(items) >> <int>TAG_BITS, load(items + LANES) >> <int>TAG_BITS)
