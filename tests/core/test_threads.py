@@ -11,7 +11,7 @@ import pandas as pd
 import pytest
 
 import flarerf as fr
-from flarerf.forest.io.fields import to_parts
+from flarerf.forest.records.fields import to_parts
 
 STREAM = fr.RRandom(1)
 X = pd.DataFrame(STREAM.runif(1200).reshape(-1, 4).round(2))

@@ -1,1 +1,0 @@
-from flarerf.forest.records.fields import to_parts as to_parts
