@@ -9,6 +9,7 @@ from flarerf._core cimport bounds
 from flarerf._core.accumulators cimport Accumulators, add_answers, add_tree, make_accumulators
 from flarerf._core.bag cimport list_out_of_bag, reset_weights
 from flarerf._core.classify.grow cimport ClassTreeBuilder, grow_class_tree, make_class_tree_builder
+from flarerf._core.classify.node cimport FEW_CLASSES
 from flarerf._core.importance cimport Permuter, make_permuter, measure_drops
 from flarerf._core.memory cimport allocate, doubles_of, int32s_of, require_length
 from flarerf._core.profiler cimport (
@@ -20,7 +21,7 @@ from flarerf._core.regress.grow cimport RegressionTreeBuilder, grow_regression_t
 from flarerf._core.stream cimport (
     STATE_WORDS, Stream, draws_used, index_by_rejection, pick, read_state, set_seed, skip, uniform, write_state,
 )
-from flarerf._core.table cimport MAX_LEVELS, Rows, Table, cell, make_table, rows_of
+from flarerf._core.table cimport MAX_LEVELS, MAX_LISTED_ROWS, Rows, Table, cell, make_table, rows_of
 from flarerf._core.tally cimport Cutoff, choose_class, make_cutoff
 from flarerf._core.traverse.blocked cimport MAX_BLOCKED_ROWS
 from flarerf._core.traverse.forest cimport Forest, Outputs, Traversal, make_traversal, traverse_forest
@@ -30,7 +31,10 @@ from flarerf._core.vector cimport widest_path
 from flarerf._core.workspace cimport Workspace, make_workspace
 
 # These are the numbers that Python must agree on with the core. The names are in the order of the core's enums.
-LIMITS = {"levels": MAX_LEVELS, "blocked_rows": MAX_BLOCKED_ROWS, "size_bands": SIZE_BANDS}
+LIMITS = {
+    "levels": MAX_LEVELS, "listed_rows": MAX_LISTED_ROWS, "listed_classes": FEW_CLASSES,
+    "blocked_rows": MAX_BLOCKED_ROWS, "size_bands": SIZE_BANDS,
+}
 MEASURE_NAMES = ["sort", "bag", "search", "partition", "tally", "importance", "nodes", "candidates"]
 ROUTE_NAMES = [
     "exact scan", "across columns", "across exactly", "two values", "histogram", "buckets", "sorted", "many classes",
@@ -51,7 +55,6 @@ def error_bounds(double draws, double weight, double lightest, bint near_unit, d
         "gini_error_scale": bounds.gini_error_scale(draws, weight, near_unit),
         "single_precision_error": bounds.single_precision_error(score),
         "ulp_tolerance": bounds.ULP_TOLERANCE,
-        "prefilter_threshold": bounds.prefilter_threshold(score),
         "ceiling_margin": bounds.ceiling_margin(0, weight, lightest),
         "regression_error": bounds.regression_error(draws, largest_y),
     }

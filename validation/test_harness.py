@@ -80,8 +80,8 @@ def test_the_numbered_cases_reach_every_route_of_the_search():
     searches = set(engine.core.ROUTE_NAMES) - {"per row", "blocked", "partitioned", "packed"}
     only_for_classes = {"across exactly", "two values", "buckets", "many classes", "wide counts"}
     missing = {(route, "regression") for route in searches - only_for_classes}
-    missing |= {(route, "inexact weights") for route in searches - {"presorted"}}
-    missing |= {(route, "unit weights") for route in searches - {"presorted"}}
+    missing |= {(route, "inexact weights") for route in searches}
+    missing |= {(route, "unit weights") for route in searches}
     for case in map(numbered_case, range(CASES_IN_CI)):
         if case.job == "random_forest":
             with counting() as counters, suppress(fr.InputError):

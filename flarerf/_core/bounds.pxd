@@ -6,7 +6,6 @@ cdef enum:
     MAX_APPROXIMATED_ROWS = 1 << 22  # Up to here, a regression node's second-order errors are negligible.
     NEAR_UNIT_ERROR = 512
     WEIGHTED_ERROR = 32
-    PREFILTER_ERROR = 16
     ULP_TOLERANCE = 16
     CEILING_ERROR = 512
     REGRESSION_ERROR = 40
@@ -31,9 +30,9 @@ cdef inline double gini_error_scale(double draws, double weight, bint near_unit)
     return (<double>NEAR_UNIT_ERROR if near_unit else draws * <double>WEIGHTED_ERROR) * roundoff() * weight * weight
 
 
-cdef inline float prefilter_threshold(double score) noexcept nogil:
-    """A candidate that fails this threshold in single precision is surely below `score`."""
-    return score * (1 - <double>PREFILTER_ERROR / (1 << 24))
+cdef inline bint floats_cover_error(double error_scale, double weight, int classes) noexcept nogil:
+    """Whether R's own rounding is small enough for ULP_TOLERANCE to cover it beside that of the floats."""
+    return error_scale * classes <= weight / (1 << 23)
 
 
 cdef inline double single_precision_error(double score) noexcept nogil:

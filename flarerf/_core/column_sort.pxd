@@ -23,8 +23,9 @@ cdef inline Py_ssize_t rows_worth_sorting_across(
 ) noexcept nogil:
     """Up to this size, scoring all of a node's columns at once is quicker than scoring `mtry` one by one."""
     cdef double drawn = <double>mtry / columns
+    cdef double across = CYCLES_ACROSS * (2 if LANES == 4 else 1)  # Plain C lacks a vector minimum and maximum.
     cdef double saved = drawn * numeric * <double>CYCLES_PER_COLUMN
-    cdef double extra_per_row = vectors_for(columns) * <double>CYCLES_ACROSS - drawn * (
+    cdef double extra_per_row = vectors_for(columns) * across - drawn * (
         many_valued * <double>CYCLES_SORTED + (numeric - many_valued) * <double>CYCLES_COUNTED
     )
     return <Py_ssize_t>min(saved / max(extra_per_row, 1.0), <double>MAX_NETWORK_ROWS)

@@ -5,7 +5,7 @@ from libc.string cimport memcpy, memset
 from flarerf._core.memory cimport allocate
 from flarerf._core.quicksort cimport r_order
 from flarerf._core.sort cimport SortSpace, order_slots
-from flarerf._core.table cimport BINS, Column, Rows, Table, cell, rank_of
+from flarerf._core.table cimport BINS, ENTRY_RANK_SHIFT, ENTRY_ROW_SHIFT, Column, Rows, Table, cell, rank_of
 from flarerf._core.vector cimport bit_length, leading_zeros, low_bits, prefetch, word
 
 cdef enum:
@@ -165,6 +165,18 @@ cdef inline void find_positions(Column* column, Py_ssize_t count, SortSpace* spa
         column.positions[space.ordered[i]] = i
 
 
+cdef inline void list_entries(Table* table, Py_ssize_t c, SortSpace* space) noexcept nogil:
+    cdef Column* column = &table.columns[c]
+    cdef Py_ssize_t i, count = table.rows.count
+    cdef word row
+    for i in range(count):
+        space.keys[i] = column.positions[i] if column.has_ties and table.orders_ties else rank_of(column, i)
+    cdef word slot_mask = order_slots(space, count, bit_length(count))
+    for i in range(count):
+        column.order[i] = row = space.ordered[i] & slot_mask
+        table.entries[c * count + i] = rank_of(column, row) << <int>ENTRY_RANK_SHIFT | row << <int>ENTRY_ROW_SHIFT
+
+
 cdef inline void rank_column(Ranker* self, Table* table, Py_ssize_t c, int turn) noexcept nogil:
     cdef Column* column = &table.columns[c]
     cdef Py_ssize_t row, count = table.rows.count
@@ -182,6 +194,8 @@ cdef inline void rank_column(Ranker* self, Table* table, Py_ssize_t c, int turn)
     column.has_ties = column.distinct < count
     if column.has_ties and table.orders_ties:
         find_positions(column, count, self.space)
+    if table.entries != NULL:
+        list_entries(table, c, self.space)
 
 
 cdef inline void copy_row_major(Table* table, Py_ssize_t first_column, Py_ssize_t stop_column) noexcept nogil:

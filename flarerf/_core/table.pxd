@@ -10,6 +10,10 @@ cdef enum:
     BINS = 256       # A bin's number fits one byte.
     # A larger table gets no second copy of its ranks, to save memory. They then also fit 24 bits.
     MAX_ROW_MAJOR_CELLS = 1 << 24
+    # Classification presorts only a small table, whose ranks, rows and payloads can share a word.
+    MAX_LISTED_ROWS = 512
+    ENTRY_ROW_SHIFT = 12
+    ENTRY_RANK_SHIFT = 21
 
 # Rows to send through trees. A factor's cells hold its codes, from 1.
 cdef struct Rows:
@@ -44,6 +48,7 @@ cdef struct Table:
     # The ranks and positions again, row after row, or NULL. Without ties, a position is the same as a rank.
     word* row_major_ranks
     word* row_major_positions
+    word* entries              # NULL, or each column's `order` again, with each row below its rank.
 
 
 cdef inline Rows rows_of(object cells, object levels) except *:
@@ -67,7 +72,9 @@ cdef inline int make_table(Table* self, Rows rows, object plan, list arena) exce
     cdef word* positions = <word*>allocate(arena, orders_ties * cells, sizeof(word))
     cdef word* row_of_rank = <word*>allocate(arena, cells, sizeof(word))
     cdef word* order = <word*>allocate(arena, cells + LANES, sizeof(word)) if plan.presorted else NULL
-    self[0] = Table(rows, <Column*>allocate(arena, rows.width, sizeof(Column)), orders_ties, NULL, NULL)
+    self[0] = Table(rows, <Column*>allocate(arena, rows.width, sizeof(Column)), orders_ties, NULL, NULL, NULL)
+    if plan.presorted and plan.class_count:
+        self.entries = <word*>allocate(arena, cells + LANES, sizeof(word))
     for c in range(rows.width):
         self.columns[c] = Column(
             rows.levels[c] if rows.levels != NULL else 0, 0, False, False, bins + c * rows.count,

@@ -111,6 +111,7 @@ PRIMITIVE vint square_halves(vint v) { return (v & 0xffff) * (v & 0xffff) + (v >
 #endif
 PRIMITIVE vint plus(vint a, vint b) { return a + b; }
 PRIMITIVE vint prefix_sum(vint v) { SCAN(v, plus) return v; }
+PRIMITIVE vint prefix_maximum(vint v) { SCAN(v, maximum) return v; }
 
 /* Plain loads beat the gather instructions on AMD's processors, and on Intel's since their Downfall fix. */
 PRIMITIVE vint gather(const uint32_t *table, const uint32_t *at, size_t step) {
@@ -138,7 +139,6 @@ PRIMITIVE unsigned minimum_of_lanes(vint v) { REDUCE(v, minimum) }
 /* gcc 12 can spill a mask as 16 bits and read it back as 32. The empty asm keeps the widening apart. */
 PRIMITIVE unsigned widen_mask(uint16_t mask) { __asm__("" : "+r"(mask)); return mask; }
 PRIMITIVE unsigned lanes_above(vint a, vint b) { return widen_mask(_mm512_cmpgt_epi32_mask((native)a, (native)b)); }
-PRIMITIVE unsigned floats_at_least(vfloat a, vfloat b) { return widen_mask(_mm512_cmp_ps_mask(a, b, _CMP_GE_OQ)); }
 PRIMITIVE unsigned lanes_in_set(vint numbers, const uint32_t *set, int size) {
     vint words = (vint)_mm512_permutexvar_epi32((native)(numbers >> 5), (native)load(set));
     return lanes_above(splat(0), words << (~numbers & 31));
@@ -148,7 +148,6 @@ PRIMITIVE void compress(uint32_t *to, vint v, unsigned chosen) {
 }
 #elif defined(FLARERF_AVX2)
 PRIMITIVE unsigned lanes_above(vint a, vint b) { return _mm256_movemask_ps((vfloat)all_if_less(b, a)); }
-PRIMITIVE unsigned floats_at_least(vfloat a, vfloat b) { return _mm256_movemask_ps((vfloat)(a >= b)); }
 PRIMITIVE unsigned lanes_in_set(vint numbers, const uint32_t *set, int size) {
     vfloat words = _mm256_permutevar8x32_ps((vfloat)load(set), (native)(numbers >> 5));
     if (size > 256) {
@@ -172,7 +171,6 @@ PRIMITIVE unsigned lanes_above(vint a, vint b) {
     bits |= swap_lanes(bits, 2);
     return (bits | swap_lanes(bits, 1))[0];
 }
-PRIMITIVE unsigned floats_at_least(vfloat a, vfloat b) { return lanes_above(splat(0), (vint)(a >= b)); }
 PRIMITIVE unsigned lanes_in_set(vint numbers, const uint32_t *set, int size) {
     unsigned lanes = 0;
     EACH_LANE lanes |= (set[numbers[i] >> 5 & 15] >> (numbers[i] & 31) & 1) << i;

@@ -37,6 +37,8 @@ cdef extern from "vector.h" nogil:
     vint choose_if_less(vint a, vint b, vint then, vint otherwise)
     vint choose_if_below(vint a, vint b, vint then, vint otherwise)  # This one compares unsigned numbers.
     vint prefix_sum(vint v)
+    vint prefix_maximum(vint v)
+    vint move_up(vint v, vint below, int by)   # The top lanes of `below` fill in.
     word sum_of_lanes(vint v)
     word union_of_lanes(vint v)
     word minimum_of_lanes(vint v)
@@ -59,7 +61,6 @@ cdef extern from "vector.h" nogil:
     vfloat to_float(vint v)
     vint bits_of(vfloat v)  # Positive floats order as their bits do.
     vfloat multiply_add(vfloat a, vfloat b, vfloat c)  # It is fused on some paths, so it serves only approximations.
-    unsigned int floats_at_least(vfloat a, vfloat b)
 
     vdouble load_doubles(const double* source)
     void store_doubles(double* target, vdouble v)

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from flarerf._engine import core
 from flarerf._util.checks import listed
 from flarerf.errors import InputError
 from flarerf.forest.options import Options
@@ -88,7 +89,6 @@ def make_plan(
     if case_weights is not None and not options.replace:
         _warn_if_weights_run_out(case_weights, starts, options.sampsize)
     random_splits = options.splits == "random"
-    columns = x.cells.shape[1]
     return Plan(
         x=x.cells,
         levels=x.schema.level_counts,
@@ -102,7 +102,7 @@ def make_plan(
         unit_weights=class_weights is None or bool((class_weights == 1).all()),
         cutoff=None if options.cutoff is None else np.array(options.cutoff),
         mtry=options.mtry,
-        presorted=regression and not random_splits and columns <= 6 * options.mtry,
+        presorted=not random_splits and _presorts(x, y, options.mtry),
         random_splits=random_splits,
         nodesize=options.nodesize,
         node_limit=_node_limit(options, regression),
@@ -127,6 +127,17 @@ def _warn_if_weights_run_out(
             "sampsize exceeds the rows of positive weight, so, as in R, the last row fills up each bag",
             stacklevel=4,
         )
+
+
+def _presorts(x: Predictors, y: Response, mtry: int) -> bool:
+    """Every column's list must be partitioned at each split, which pays only if enough of them are searched."""
+    rows, columns = x.cells.shape
+    fits = y.classes is None or (
+        rows <= core.LIMITS["listed_rows"]
+        and len(y.classes) <= core.LIMITS["listed_classes"]
+        and x.schema.level_counts is None
+    )
+    return fits and columns <= 6 * mtry
 
 
 def _node_limit(options: Options, regression: bool) -> int:

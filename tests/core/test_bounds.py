@@ -101,7 +101,7 @@ def test_the_gini_bounds_are_within_reach_of_real_errors(rows, weights):
 
 
 @given(seeds, st.sampled_from([3, 40, 256]), st.integers(2, 8))
-def test_single_precision_scores_and_the_prefilter(seed, rows, classes):
+def test_single_precision_scores(seed, rows, classes):
     labels, repeats = hard_node(seed, rows, classes)
     *lefts, totals = left_counts(labels, repeats, classes)
     for left, of_r in zip(lefts, scores_of_r(labels, repeats, (NEAR_UNIT * 2)[:classes]), strict=True):
@@ -114,9 +114,6 @@ def test_single_precision_scores_and_the_prefilter(seed, rows, classes):
         error = abs(Fraction(float(score)) - Fraction(of_r))
         assert error <= bound("single_precision_error", score=score)
         assert error <= float(np.spacing(score)) * bound("ulp_tolerance") / 2
-        exact = gini(left, totals, [Fraction(1)] * classes)[0]
-        threshold = np.float32(bound("prefilter_threshold", score=np.nextafter(float(exact), np.inf)))
-        assert numerator >= left_draws * right_draws * threshold
 
 
 @given(

@@ -86,6 +86,21 @@ def test_each_route_for_classes_equals_the_exact_scan(route, seed, rows, classes
     assert taken[route] > 0
 
 
+@given(
+    seed=st.integers(0, 10_000),
+    rows=st.sampled_from([20, 100, 512]),
+    classes=st.integers(2, 4),
+    weights=st.sampled_from([UNIT, NEAR_UNIT, UNEVEN, (1e-4, 1.0)]),
+    draws_per_row=st.sampled_from([1, 1, 3, 40]),
+)
+def test_presorted_classes_equal_the_exact_scan(seed, rows, classes, weights, draws_per_row):
+    x, y = awkward_table(seed, rows, classes)
+    options = {"weights": weights, "seed": seed, "sampsize": rows * draws_per_row}
+    found, taken = outcome(x, y, "presorted", **options)
+    assert found == outcome(x, y, "exact scan", **options)[0]
+    assert "presorted" in taken or min(weights) < 1e-3
+
+
 @pytest.mark.parametrize("route", NUMBER_ROUTES)
 @settings(max_examples=20)
 @given(

@@ -7,7 +7,7 @@ by at most ULP_TOLERANCE.
 from libc.string cimport memcpy
 
 from flarerf._core.bounds cimport ULP_TOLERANCE, single_precision_error
-from flarerf._core.classify.node cimport Search, SplitRecord
+from flarerf._core.classify.node cimport Search, SplitRecord, best_as_bits
 from flarerf._core.classify.tagged_rows cimport (
     LaneCounts, TaggedRows, begin_counts, ends_value, lane_of, move_item_left,
 )
@@ -92,10 +92,8 @@ cdef inline bint enter_approximate_column(
     const ApproximateLanes* self, Search* search, size_t column, Stream* stream
 ) noexcept nogil:
     """False, with no draw used, if the column has a close call at or above the best score so far."""
-    cdef float single = max(search.argmax.best, 0.5)  # Any candidate scores at least 2.
-    cdef word lowest, highest = self.highest[column], draws = self.counts[column]
-    memcpy(&lowest, &single, sizeof(word))
-    lowest -= ULP_TOLERANCE
+    cdef word lowest = best_as_bits(search) - ULP_TOLERANCE, highest = self.highest[column], draws = self.counts[column]
+    cdef float single
     if highest < lowest:
         return True
     if self.close[column] + ULP_TOLERANCE >= lowest:

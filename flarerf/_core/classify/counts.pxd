@@ -5,16 +5,15 @@ candidate's left counts. With unit weights the score that follows is R's own, an
 """
 from libc.math cimport INFINITY
 
-from flarerf._core.bounds cimport prefilter_threshold
-from flarerf._core.classify.candidates cimport enter_candidates
+from flarerf._core.classify.candidates cimport Candidates, add_candidates, begin_candidates, enter_all, enter_scores
 from flarerf._core.classify.node cimport HALF_WORD, Search, paired
 from flarerf._core.profiler cimport MANY_CLASSES, WIDE_COUNTS, count_route, prefers
 from flarerf._core.stream cimport Stream
+from flarerf._core.table cimport ENTRY_RANK_SHIFT
 from flarerf._core.vector cimport (
-    DOUBLES, LANES, MAX_LANES, add_halves, all_if_equal, all_if_less, choose, floats_at_least, lane_numbers,
-    lanes_above, lanes_before, load, load_as_doubles, low_bits, lowest_bit, mask_bits, multiply_add, running_sum,
-    shift_into_half, specialised, splat, splat_double, splat_float, square_halves, store, to_float, vdouble,
-    vectors_for, vfloat, vint, where_above, where_at_least, word,
+    DOUBLES, LANES, MAX_LANES, add_halves, all_if_equal, all_if_less, choose, lane_numbers, lanes_before, load,
+    load_as_doubles, low_bits, mask_bits, running_sum, shift_into_half, specialised, splat, splat_double,
+    square_halves, store, vdouble, vectors_for, vint, where_above, where_at_least, word,
 )
 from flarerf._core.workspace cimport Workspace
 
@@ -27,6 +26,9 @@ cdef struct Counts:
     Py_ssize_t count     # The entries or bins. A candidate can follow each.
     # Each entry is a rank above a payload. One more must follow the last. It is NULL for a histogram.
     const word* entries
+    int rank_shift
+    word payload_mask
+    int class_bits
     const word* before   # Per class, the draws that come before the first entry, or NULL for none.
     word* histogram      # Per class, `stride` counters. Reading them leaves them zero.
     Py_ssize_t stride
@@ -45,17 +47,17 @@ cdef inline bint has_narrow_counts(const Search* search) noexcept nogil:
 
 
 cdef inline specialised read_items(
-    const Search* search, Counts counts, Py_ssize_t start, Items* items, bint from_histogram
+    const Counts* counts, Py_ssize_t start, Items* items, bint from_histogram
 ) noexcept nogil:
     if from_histogram:
         items.ranks = lane_numbers() + <word>start
         items.repeats = items.classes = items.is_candidate = splat(0)
         return
     cdef vint entry = load(counts.entries + start), inside = lanes_before(counts.count - start)
-    items.ranks = entry >> search.payload_bits
-    items.repeats = ((entry & low_bits(search.payload_bits)) >> search.classes.bits) & inside
-    items.classes = entry & search.classes.mask
-    items.is_candidate = inside & ~all_if_equal(items.ranks, load(counts.entries + start + 1) >> search.payload_bits)
+    items.ranks = entry >> counts.rank_shift
+    items.repeats = ((entry & counts.payload_mask) >> counts.class_bits) & inside
+    items.classes = entry & low_bits(counts.class_bits)
+    items.is_candidate = inside & ~all_if_equal(items.ranks, load(counts.entries + start + 1) >> counts.rank_shift)
 
 
 cdef inline vint take_counters(word* counters, Items* items) noexcept nogil:
@@ -63,37 +65,6 @@ cdef inline vint take_counters(word* counters, Items* items) noexcept nogil:
     store(counters, splat(0))
     items.is_candidate |= all_if_less(splat(0), found)
     return found
-
-
-cdef inline specialised enter_sums(
-    Search* search, int column, const Items* items, vint left_squares, vint right_squares, vint left_draws,
-    Stream* stream,
-) noexcept nogil:
-    """A prefilter without divisions passes over the candidates that are surely below the best."""
-    cdef double to_reach = max(search.argmax.best - search.best.error - search.error_scale, 0.0)
-    cdef vint valid = items.is_candidate & all_if_less(left_draws, splat(search.draws))
-    cdef vfloat left = to_float(left_draws), right = to_float(search.draws - left_draws)
-    cdef unsigned int lanes = lanes_above(splat(0), valid) & floats_at_least(
-        multiply_add(to_float(left_squares), right, to_float(right_squares) * left),
-        left * right * splat_float(prefilter_threshold(to_reach)),
-    )
-    cdef word sums[4][MAX_LANES]
-    cdef vdouble left_weights, right_weights, scores
-    cdef int first
-    if lanes == 0:
-        return
-    store(sums[0], left_squares)
-    store(sums[1], right_squares)
-    store(sums[2], left_draws & valid)
-    store(sums[3], items.ranks)
-    while lanes:
-        first = lowest_bit(lanes) & DOUBLES
-        lanes &= ~low_bits(first + DOUBLES)
-        left_weights = load_as_doubles(sums[2] + first)
-        right_weights = splat_double(<int>search.draws) - left_weights
-        scores = load_as_doubles(sums[0] + first) / left_weights + load_as_doubles(sums[1] + first) / right_weights
-        scores = choose(where_above(left_weights, splat_double(0)), scores, splat_double(-INFINITY))
-        enter_candidates(search, column, scores, right_weights, sums[3] + first, stream)
 
 
 cdef inline specialised scan_pairs(
@@ -105,12 +76,14 @@ cdef inline specialised scan_pairs(
     cdef vint own, left, left_squares, right_squares, left_draws
     cdef word* counters
     cdef Items items
+    cdef Candidates candidates
     cdef Py_ssize_t i, pair
+    begin_candidates(&candidates, search)
     for pair in range(pairs):
         totals[pair] = paired(search.node.counts, pair)
         carried[pair] = splat(0 if counts.before == NULL else paired(counts.before, pair))
     for i in range(vectors_for(counts.count)):
-        read_items(search, counts, i * LANES, &items, from_histogram)
+        read_items(&counts, i * LANES, &items, from_histogram)
         left_squares = right_squares = left_draws = splat(0)
         for pair in range(pairs):
             if from_histogram:
@@ -123,7 +96,35 @@ cdef inline specialised scan_pairs(
             left_squares += square_halves(left)
             right_squares += square_halves(totals[pair] - left)
             left_draws += left
-        enter_sums(search, counts.column, &items, left_squares, right_squares, add_halves(left_draws), stream)
+        left_draws = add_halves(left_draws)
+        add_candidates(&candidates, items.ranks, items.is_candidate, left_squares, right_squares, left_draws)
+    enter_all(&candidates, search, counts.column, stream)
+
+
+cdef inline bint counts_fit_bytes(const Search* search) noexcept nogil:
+    cdef const word* counts = search.node.counts
+    return LANES > 4 and search.node.class_count <= 4 and counts[0] | counts[1] | counts[2] | counts[3] < 256
+
+
+cdef inline void scan_bytes(Search* search, Counts counts, Stream* stream) noexcept nogil:
+    """The same for a whole node's entries, if its four counts fit the bytes of one word."""
+    cdef const word* totals = search.node.counts
+    cdef word even_totals = totals[0] | totals[2] << 16, odd_totals = totals[1] | totals[3] << 16
+    cdef vint even, odd, carried = splat(0)
+    cdef Items items
+    cdef Candidates candidates
+    cdef Py_ssize_t i
+    begin_candidates(&candidates, search)
+    for i in range(vectors_for(counts.count)):
+        read_items(&counts, i * LANES, &items, False)
+        even = running_sum(items.repeats << (items.classes << 3), &carried)
+        odd = (even >> 8) & 0xff00ffu
+        even &= 0xff00ffu
+        add_candidates(
+            &candidates, items.ranks, items.is_candidate, square_halves(even) + square_halves(odd),
+            square_halves(even_totals - even) + square_halves(odd_totals - odd), add_halves(even + odd),
+        )
+    enter_all(&candidates, search, counts.column, stream)
 
 
 cdef inline void scan_many_classes(Search* search, Counts counts, word* seen, Stream* stream) noexcept nogil:
@@ -135,7 +136,9 @@ cdef inline void scan_many_classes(Search* search, Counts counts, word* seen, St
     cdef vint carried[3]
     cdef vint before, added, left_squares, right_squares
     cdef Items items
+    cdef Candidates candidates
     cdef Py_ssize_t i
+    begin_candidates(&candidates, search)
     for i in range(search.node.class_count):
         by_class[i] = search.node.counts[i] << 16
         squares += search.node.counts[i] * search.node.counts[i]
@@ -145,14 +148,14 @@ cdef inline void scan_many_classes(Search* search, Counts counts, word* seen, St
         by_class[entry & class_mask] = own + ((entry & payload_mask) >> class_bits)
     carried[0], carried[1], carried[2] = splat(0), splat(squares), splat(0)
     for i in range(vectors_for(counts.count)):
-        read_items(search, counts, i * LANES, &items, False)
+        read_items(&counts, i * LANES, &items, False)
         before = load(seen + i * LANES)
         added = items.repeats * (items.repeats + 2u * (before & 0xffffu))
         left_squares = running_sum(added, carried)
         right_squares = running_sum(added - 2u * items.repeats * (before >> 16), carried + 1)
-        enter_sums(
-            search, counts.column, &items, left_squares, right_squares, running_sum(items.repeats, carried + 2), stream
-        )
+        before = running_sum(items.repeats, carried + 2)
+        add_candidates(&candidates, items.ranks, items.is_candidate, left_squares, right_squares, before)
+    enter_all(&candidates, search, counts.column, stream)
 
 
 cdef inline specialised scan_wide(Search* search, Counts counts, Stream* stream, bint from_histogram) noexcept nogil:
@@ -169,7 +172,7 @@ cdef inline specialised scan_wide(Search* search, Counts counts, Stream* stream,
     for k in range(search.node.class_count):
         carried[k] = splat(0 if counts.before == NULL else counts.before[k])
     for i in range(vectors_for(counts.count)):
-        read_items(search, counts, i * LANES, &items, from_histogram)
+        read_items(&counts, i * LANES, &items, from_histogram)
         left_draws = splat(0)
         for k in range(search.node.class_count):
             if from_histogram:
@@ -197,7 +200,7 @@ cdef inline specialised scan_wide(Search* search, Counts counts, Stream* stream,
                 left_squares / left_weights + right_squares / right_weights, splat_double(-INFINITY),
             )
             if mask_bits(where_at_least(scores, splat_double(search.argmax.best - search.best.error - error))):
-                enter_candidates(search, counts.column, scores, right_weights, ranks + half * DOUBLES, stream)
+                enter_scores(search, counts.column, scores, right_weights, ranks + half * DOUBLES, stream)
 
 
 cdef inline specialised scan_counts(
@@ -214,6 +217,8 @@ cdef inline specialised scan_counts(
         scan_many_classes(search, counts, workspace.space.keys, stream)
     elif classes <= 2:
         scan_pairs(search, counts, stream, 1, from_histogram)
+    elif not from_histogram and counts.before == NULL and counts_fit_bytes(search):
+        scan_bytes(search, counts, stream)
     elif classes <= 4:
         scan_pairs(search, counts, stream, 2, from_histogram)
     else:
@@ -224,10 +229,14 @@ cdef inline void scan_entries(
     Search* search, Workspace* workspace, int column, const word* entries, Py_ssize_t count, const word* before
 ) noexcept nogil:
     """`before` may be given only for up to MAX_PAIRED_CLASSES classes."""
-    scan_counts(search, workspace, Counts(column, count, entries, before, NULL, 0), False)
+    cdef int rank_shift = search.payload_bits if search.node.lists == NULL else <int>ENTRY_RANK_SHIFT
+    cdef Counts counts = Counts(
+        column, count, entries, rank_shift, low_bits(search.payload_bits), search.classes.bits, before, NULL, 0
+    )
+    scan_counts(search, workspace, counts, False)
 
 
 cdef inline void scan_histogram(
     Search* search, Workspace* workspace, int column, word* histogram, Py_ssize_t stride
 ) noexcept nogil:
-    scan_counts(search, workspace, Counts(column, stride, NULL, NULL, histogram, stride), True)
+    scan_counts(search, workspace, Counts(column, stride, NULL, 0, 0, 0, NULL, histogram, stride), True)

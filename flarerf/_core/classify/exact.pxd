@@ -1,15 +1,16 @@
 """R's own arithmetic for a numeric column: running sums over the rows, in the order that R's sort gave them."""
 from flarerf._core.argmax cimport SINGLE, candidate_wins
-from flarerf._core.classify.node cimport FEW_CLASSES, Search, SplitRecord, class_stride, weight_of_draws
+from flarerf._core.classify.node cimport FEW_CLASSES, SMALL_PAYLOADS, Search, SplitRecord, class_stride, weight_of_draws
+from flarerf._core.classify.presorted cimport count_left_entries
 from flarerf._core.classify.tagged_rows cimport CLASS_BITS, is_in_r_order, lane_of
 from flarerf._core.column_sort cimport TAG_BITS
 from flarerf._core.partition cimport keep_flagged, mark_left_rows
 from flarerf._core.profiler cimport EXACT_SCAN, SEARCH, SORT, charge, count_route
 from flarerf._core.sort cimport SortSpace, order_slots
 from flarerf._core.stream cimport Stream
-from flarerf._core.table cimport Column, gather_ranks, gather_words
+from flarerf._core.table cimport ENTRY_RANK_SHIFT, Column, gather_ranks, gather_words
 from flarerf._core.vector cimport (
-    ALL_BITS, LANES, bit_length, lanes_before, load, load_quad, low_bits, one_hot, quad, specialised, store,
+    LANES, bit_length, lanes_before, load, load_quad, low_bits, one_hot, quad, specialised, store,
     store_quad, sum_each, vectors_for, word,
 )
 from flarerf._core.workspace cimport Workspace
@@ -60,13 +61,16 @@ cdef inline double score_of_left_totals(const Search* search, const double* left
 
 
 cdef inline OrderedRows plain_rows(const Search* search, const word* payloads, Py_ssize_t count) noexcept nogil:
-    return OrderedRows(payloads, 1, count, ALL_BITS, search.classes.bits)
+    return OrderedRows(payloads, 1, count, low_bits(search.payload_bits), search.classes.bits)
 
 
-cdef inline bint read_lane(
+cdef inline bint read_sorted(
     const Search* search, const Workspace* workspace, int column, Py_ssize_t start, OrderedRows* rows
 ) noexcept nogil:
-    """Point `rows` at part of a column that was sorted across the lanes. False if there is none that will do."""
+    """Point `rows` at part of a column that is sorted already. False if there is none that will do."""
+    if search.node.lists != NULL:
+        rows[0] = plain_rows(search, search.node.lists + column * search.node.size + start, rows.count)
+        return True
     if search.sorted_items == NULL:
         return False
     cdef const word* lane = lane_of(search, column) + start * LANES
@@ -113,6 +117,8 @@ cdef inline double weight_at(const Search* search, OrderedRows rows, Py_ssize_t 
 
 cdef inline quad spread_weight_at(const Search* search, OrderedRows rows, Py_ssize_t i) noexcept nogil:
     """A row's weight in the place of its class, with zeros for the others. Adding a zero changes no sum."""
+    if search.spread_weights != NULL and rows.payload_mask < SMALL_PAYLOADS:
+        return load_quad(search.spread_weights + FEW_CLASSES * <size_t>(rows.items[i * rows.step] & rows.payload_mask))
     return one_hot(class_at(rows, i)) * weight_at(search, rows, i)
 
 
@@ -196,10 +202,14 @@ cdef inline void make_best_exact(Search* search, Workspace* workspace) noexcept 
     cdef const Column* column = &workspace.table.columns[search.best.column]
     cdef OrderedRows rows = plain_rows(search, NULL, 0)
     cdef word* flags = workspace.goes_left
-    if search.sorted_items != NULL:
+    if search.node.lists != NULL:
+        rows.count = count_left_entries(
+            search.node.lists + search.best.column * search.node.size, search.node.size, search.best.low
+        )
+    elif search.sorted_items != NULL:
         while lane_of(search, search.best.column)[rows.count * LANES] >> <int>TAG_BITS <= search.best.low:
             rows.count += 1
-    if not read_lane(search, workspace, search.best.column, 0, &rows):
+    if not read_sorted(search, workspace, search.best.column, 0, &rows):
         mark_left_rows(column, search.node.rows, search.node.size, search.best.low, 0, flags)
         keep_flagged(search.node.rows, flags, search.node.size, search.chosen_rows)
         rows.count = keep_flagged(search.node.payloads, flags, search.node.size, search.chosen_payloads)
@@ -215,8 +225,8 @@ cdef inline void scan_exactly(Search* search, Workspace* workspace, int column) 
     make_best_exact(search, workspace)
     cdef OrderedRows rows = plain_rows(search, NULL, search.node.size)
     cdef Scan scan = Scan(column, search.ranks, 0, &workspace.stream)
-    if read_lane(search, workspace, column, 0, &rows):
-        scan.ranks, scan.rank_shift = rows.items, TAG_BITS
+    if read_sorted(search, workspace, column, 0, &rows):
+        scan.ranks, scan.rank_shift = rows.items, <int>TAG_BITS if search.node.lists == NULL else <int>ENTRY_RANK_SHIFT
     else:
         rows = order_as_r(search, workspace, own, search.node.rows, search.node.payloads, rows.count)
         gather_words(search.node.rows, workspace.space.ordered, rows.count, search.chosen_rows)

@@ -6,12 +6,13 @@ from flarerf._core.bag cimport draw_bag
 from flarerf._core.classify.histogram cimport count_classes
 from flarerf._core.classify.leaves cimport Leaves, draw_labels, make_leaves, note_empty_leaf, note_leaf, note_pure_leaf
 from flarerf._core.classify.node cimport NodeRows, Search, begin_search, class_stride, weight_of_draws
+from flarerf._core.classify.presorted cimport Presorted, count_left_entries, hand_down_lists, list_root, make_presorted
 from flarerf._core.classify.search cimport Splitter, find_best_split, find_random_split, make_splitter, survey_columns
 from flarerf._core.classify.split cimport split_rows
 from flarerf._core.memory cimport allocate
 from flarerf._core.partition cimport count_flags, mark_left_rows
-from flarerf._core.profiler cimport BAG, PARTITION, SEARCH, charge, enter_node, leave_nodes
-from flarerf._core.table cimport Column, Table, prefetch_row_major
+from flarerf._core.profiler cimport BAG, PARTITION, PRESORTED, SEARCH, charge, enter_node, leave_nodes, prefers
+from flarerf._core.table cimport ENTRY_RANK_SHIFT, ENTRY_ROW_SHIFT, Column, Table, prefetch_row_major
 from flarerf._core.thresholds cimport defer_threshold, set_thresholds
 from flarerf._core.tree cimport Node, Tree, add_children
 from flarerf._core.vector cimport (
@@ -28,6 +29,7 @@ cdef enum:
 
 cdef struct ClassTreeBuilder:
     Splitter splitter
+    Presorted presorted
     Leaves leaves
     bint keeps_gains
     word* classes_of_rows     # A copy of the table's, with a vector of room past its end.
@@ -45,6 +47,7 @@ cdef inline int make_class_tree_builder(
     # A split of n rows takes n + LANES words, and two arrays by class of at most n + 2 items.
     cdef Py_ssize_t row_room = rows + (rows // 2 + 2) * LANES, class_room = 4 * rows + 2 * plan.class_count + 2 * LANES
     make_splitter(&self.splitter, workspace, plan, arena)
+    make_presorted(&self.presorted, workspace.table, arena)
     make_leaves(&self.leaves, workspace.node_limit, rows, arena)
     self.keeps_gains = not plan.predictions_only
     self.classes_of_rows = <word*>allocate(arena, rows + LANES, sizeof(word))
@@ -98,6 +101,11 @@ cdef inline int draw_root(ClassTreeBuilder* self, Workspace* workspace, Tree* tr
     for _ in range(MAX_ONE_CLASS_BAGS):
         draw_bag(&workspace.sampler, tree.bag_counts, &workspace.stream, &workspace.profiler)
         if fill_root(self, tree.bag_counts, workspace.table.rows.count) > 1 or workspace.sampler.stratified:
+            if (
+                workspace.table.entries != NULL and self.splitter.search.payload_bits <= ENTRY_ROW_SHIFT
+                and prefers(&workspace.profiler, PRESORTED, True)
+            ):
+                list_root(&self.presorted, workspace.table, self.queue)
             self.queued = 1
             tree.nodes[0] = Node(0, 0, 0)
             tree.size = 1
@@ -146,27 +154,36 @@ cdef inline void split_node(ClassTreeBuilder* self, Workspace* workspace, Tree* 
     cdef const Column* column = &workspace.table.columns[search.best.column]
     cdef NodeRows children[2]
     cdef int present[2]
-    cdef word high
+    cdef word high = 0
     cdef Py_ssize_t side, size = search.node.size, stride = class_stride(search.node.class_count)
-    if not workspace.random_splits:
-        high = mark_left_rows(
-            column, search.node.rows, size, search.best.low, <uint64_t>search.best.value, workspace.goes_left
-        )
-        if not column.levels:
-            defer_threshold(&workspace.thresholds, search.node.node, search.best.low, high)
-    cdef Py_ssize_t left_size = count_flags(workspace.goes_left, size)
+    cdef const word* entries
+    cdef Py_ssize_t left_size
+    if search.node.lists != NULL:
+        entries = search.node.lists + search.best.column * size
+        left_size = count_left_entries(entries, size, search.best.low)
+        high = entries[left_size] >> <int>ENTRY_RANK_SHIFT
+    else:
+        if not workspace.random_splits:
+            high = mark_left_rows(
+                column, search.node.rows, size, search.best.low, <uint64_t>search.best.value, workspace.goes_left
+            )
+        left_size = count_flags(workspace.goes_left, size)
+    if not (workspace.random_splits or column.levels):
+        defer_threshold(&workspace.thresholds, search.node.node, search.best.low, high)
     cdef NodeRows free = self.unused
     for side in range(2):
         children[side] = NodeRows(
             tree.size + side, size - left_size if side else left_size, free.rows + side * (left_size + LANES),
             free.payloads + side * (left_size + LANES), search.node.class_count, free.labels + side * stride,
-            free.counts + side * stride, free.totals + side * stride,
+            free.counts + side * stride, free.totals + side * stride, NULL,
         )
     self.unused = NodeRows(
         0, 0, free.rows + size + LANES, free.payloads + size + LANES, 0, free.labels + 2 * stride,
-        free.counts + 2 * stride, free.totals + 2 * stride,
+        free.counts + 2 * stride, free.totals + 2 * stride, NULL,
     )
     split_rows(search, workspace, children, present, self.keeps_gains)
+    if search.node.lists != NULL:
+        hand_down_lists(&self.presorted, search, workspace.table.rows.width, children, present)
     add_children(
         tree, search.node.node, search.best.column, search.best.value,
         max(search.argmax.best - search.squares / search.weight, 0.0),
@@ -183,7 +200,7 @@ cdef inline int grow_nodes(ClassTreeBuilder* self, Workspace* workspace, Tree* t
     while at < self.queued and tree.size < workspace.node_limit:
         if at == depth_end:
             depth, depth_end = depth + 1, self.queued
-            self.unused = self.depths[depth % 2]
+            self.unused, self.presorted.unused = self.depths[depth % 2], self.presorted.depths[depth % 2]
         if prefetches and at + 1 < self.queued and self.queue[at + 1].size <= self.splitter.across_rows:
             prefetch_row_major(workspace.table, self.queue[at + 1].rows, self.queue[at + 1].size)
         begin_search(search, self.queue + at)

@@ -34,8 +34,8 @@ cdef inline void count_classes(
 ) noexcept nogil:
     """Count by class the draws of the flagged rows, or of all if `flags` is NULL. `draws` bounds their sum."""
     cdef int class_bits = search.classes.bits, per_word = 2 if draws < HALF_WORD else 1
-    cdef word total, class_mask = search.classes.mask
-    cdef vint payloads, chosen, sums
+    cdef word total, class_mask = search.classes.mask, payload_mask = low_bits(search.payload_bits)
+    cdef vint payloads, repeats, chosen, sums
     cdef Py_ssize_t i, k = 0
     if node.class_count > MAX_MASKED_CLASSES:
         for k in range(class_stride(node.class_count)):
@@ -49,9 +49,8 @@ cdef inline void count_classes(
         for i in range(vectors_for(node.size)):
             payloads = load(node.payloads + i * LANES)
             chosen = load(flags + i * LANES) if flags != NULL else lanes_before(node.size - i * LANES)
-            sums += shift_into_half(
-                (payloads >> class_bits) & chosen, ((payloads & class_mask) - <word>k) << (6 - per_word)
-            )
+            repeats = ((payloads & payload_mask) >> class_bits) & chosen
+            sums += shift_into_half(repeats, ((payloads & class_mask) - <word>k) << (6 - per_word))
         total = sum_of_lanes(sums)
         counts[k], counts[k + 1] = total & low_bits(32 // per_word), <uint64_t>total >> (32 // per_word)
         k += per_word

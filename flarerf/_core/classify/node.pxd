@@ -5,6 +5,7 @@ A node with more than FEW_CLASSES classes renumbers them to leave out those that
 since the classes keep their order and an absent one adds zero.
 """
 from libc.stdint cimport int32_t
+from libc.string cimport memcpy
 
 from flarerf._core.argmax cimport Argmax
 from flarerf._core.bounds cimport MAX_COUNTED_DRAWS, gini_error_scale, is_near_unit, weights_allow_counting
@@ -14,6 +15,8 @@ from flarerf._core.vector cimport LANES, bit_length, low_bits, specialised, word
 cdef enum:
     FEW_CLASSES = 4         # Their totals fit one quad. A node's arrays by class are padded with zeros to this length.
     MAX_EXACT_PRODUCT = 5   # Up to this many copies of a double, adding them one by one gives their rounded product.
+    MIN_CLASS_BITS = 3      # With up to eight classes, all payloads have one layout.
+    SMALL_PAYLOADS = 256    # The weights of this many are kept in a table.
     HALF_WORD = 1 << 15     # Counts below this can share a word in pairs.
 
 cdef struct Classes:
@@ -35,6 +38,7 @@ cdef struct NodeRows:
     int32_t* labels   # Per class of the node, its number in the table.
     word* counts      # Per class, its draws.
     double* totals    # Per class, its weight as R sums it.
+    word* lists       # NULL, or its entries in the order of each column. `rows` and `payloads` are then not filled.
 
 cdef struct SplitRecord:
     int column           # It is -1 while there is no split.
@@ -46,6 +50,8 @@ cdef struct Search:
     Classes classes
     int most_repeats     # The most times that any row was drawn for this tree.
     int payload_bits
+    # With few classes: per small payload, a quad with its weight in the place of its class. Otherwise NULL.
+    double* spread_weights
 
     NodeRows node
     double* weights      # Per class of the node.
@@ -67,6 +73,7 @@ cdef struct Search:
     word* ranks          # Per row of the node, its rank in the column at hand.
     word* chosen_rows    # Some of the node's rows. It never holds anything but row numbers.
     word* chosen_payloads
+    word* candidate_sums
     double* left         # Per class.
     double* right
 
@@ -82,17 +89,25 @@ cdef inline int make_classes(Classes* self, object plan) except -1:
         self.lightest = min(self.lightest, self.weights[k])
         self.unit &= self.weights[k] == 1
         self.near_unit &= is_near_unit(self.weights[k])
-    self.bits = bit_length(self.count - 1)
+    self.bits = max(bit_length(self.count - 1), <int>MIN_CLASS_BITS)
     self.mask = low_bits(self.bits)
     return 0
 
 
 cdef inline int make_search(Search* self, object plan, list arena) except -1:
-    cdef Py_ssize_t k, rows = len(plan.x), stride = class_stride(plan.class_count)
+    cdef Py_ssize_t k, payload, rows = len(plan.x), stride = class_stride(plan.class_count)
     make_classes(&self.classes, plan)
     self.weights = <double*>allocate(arena, stride + FEW_CLASSES, sizeof(double))
     for k in range(stride + FEW_CLASSES):
         self.weights[k] = 1
+    if plan.class_count <= FEW_CLASSES:
+        self.spread_weights = <double*>allocate(arena, SMALL_PAYLOADS * FEW_CLASSES, sizeof(double))
+        for payload in range(SMALL_PAYLOADS):
+            k = payload & self.classes.mask
+            if k < self.classes.count:
+                self.spread_weights[payload * FEW_CLASSES + k] = weight_of_draws(
+                    self.classes.weights[k], payload >> self.classes.bits
+                )
     self.left = <double*>allocate(arena, stride, sizeof(double))
     self.right = <double*>allocate(arena, stride + LANES, sizeof(double))
     self.ranks = <word*>allocate(arena, rows + 2 * LANES, sizeof(word))
@@ -104,6 +119,14 @@ cdef inline int make_search(Search* self, object plan, list arena) except -1:
 cdef inline int class_stride(int class_count) noexcept nogil:
     """The length of a node's arrays by class. It is even, since some routes take the classes in pairs."""
     return max((class_count + 1) & ~1, <int>FEW_CLASSES)
+
+
+cdef inline word best_as_bits(const Search* self) noexcept nogil:
+    """The best score as the bits of a float, which order as the numbers do. Any candidate scores at least 2."""
+    cdef float single = max(self.argmax.best, 0.5)
+    cdef word bits
+    memcpy(&bits, &single, sizeof(word))
+    return bits
 
 
 cdef inline word paired(const word* counts, Py_ssize_t pair) noexcept nogil:

@@ -10,13 +10,14 @@ from flarerf._core.classify.across_exact cimport (
     MAX_EXACT_ROWS, ExactLanes, enter_exact_column, make_exact_lanes, score_exactly,
 )
 from flarerf._core.classify.buckets cimport MIN_BUCKETED_ROWS, Buckets, search_buckets
+from flarerf._core.classify.candidates cimport FIELDS
 from flarerf._core.classify.counts cimport (
     MAX_COUNTED_CLASSES, MAX_PAIRED_CLASSES, has_narrow_counts, scan_entries, scan_histogram,
 )
 from flarerf._core.classify.exact cimport add_weights, plain_rows, scan_exactly, score_of_left_totals
 from flarerf._core.classify.factor cimport FactorSearch, make_factor_search, search_factor
 from flarerf._core.classify.histogram cimport Histogram, fill_histogram, make_histogram
-from flarerf._core.classify.node cimport MAX_EXACT_PRODUCT, Search, SplitRecord, make_search
+from flarerf._core.classify.node cimport HALF_WORD, MAX_EXACT_PRODUCT, Search, SplitRecord, make_search
 from flarerf._core.classify.sorted_rows cimport entries_fit, sort_entries
 from flarerf._core.classify.tagged_rows cimport MAX_TAGGED_CLASSES, MAX_TAGGED_REPEATS, TaggedRows, tag_rows
 from flarerf._core.classify.two_values cimport search_two_values
@@ -24,7 +25,7 @@ from flarerf._core.column_sort cimport MAX_NETWORK_ROWS, rows_worth_sorting_acro
 from flarerf._core.memory cimport allocate
 from flarerf._core.partition cimport keep_flagged
 from flarerf._core.profiler cimport (
-    ACROSS_COLUMNS, ACROSS_EXACT, BUCKETS, CLOSE_CALL, EXACT_SCAN, HISTOGRAM, SORTED, TWO_VALUES,
+    ACROSS_COLUMNS, ACROSS_EXACT, BUCKETS, CLOSE_CALL, EXACT_SCAN, HISTOGRAM, PRESORTED, SORTED, TWO_VALUES,
     Profiler, Route, count_route, note_work, prefers,
 )
 from flarerf._core.random_split cimport RandomSplit, draw_random_split
@@ -59,6 +60,9 @@ cdef inline int make_splitter(Splitter* self, const Workspace* workspace, object
         make_approximate_lanes(&self.approximate_lanes, lanes, arena)
         make_exact_lanes(&self.exact_lanes, lanes, arena)
     self.exact_rows = MAX_EXACT_STEPS // double_vectors_for(workspace.table.rows.width)
+    self.search.candidate_sums = <word*>allocate(
+        arena, (min(rows, <Py_ssize_t>HALF_WORD) + LANES) * <int>FIELDS, sizeof(word)
+    )
     make_histogram(&self.histogram, plan.class_count, rows, arena)
     if plan.levels is not None:
         make_factor_search(&self.factor, plan.class_count, rows, arena)
@@ -87,7 +91,10 @@ cdef inline bint search_by_counts(Splitter* self, Workspace* workspace, int colu
     cdef Py_ssize_t size = search.node.size, classes = search.node.class_count
     if not search.countable or prefers(profiler, EXACT_SCAN, False):
         return False
-    if own.distinct <= 2 and has_narrow_counts(search) and prefers(profiler, TWO_VALUES, True):
+    if search.node.lists != NULL:
+        count_route(profiler, PRESORTED)
+        scan_entries(search, workspace, column, search.node.lists + column * size, size - 1, NULL)
+    elif own.distinct <= 2 and has_narrow_counts(search) and prefers(profiler, TWO_VALUES, True):
         count_route(profiler, TWO_VALUES)
         search_two_values(search, own, column, &workspace.stream)
     elif has_few_values(own) and classes <= MAX_COUNTED_CLASSES and prefers(
@@ -130,7 +137,7 @@ cdef inline Route score_all_columns(Splitter* self, Workspace* workspace) noexce
     cdef const Table* table = workspace.table
     cdef Py_ssize_t size = search.node.size
     cdef TaggedRows rows
-    if size > MAX_NETWORK_ROWS or table.row_major_ranks == NULL:
+    if size > MAX_NETWORK_ROWS or table.row_major_ranks == NULL or search.node.lists != NULL:
         return EXACT_SCAN
     if search.node.class_count > MAX_TAGGED_CLASSES or not search.countable:
         return EXACT_SCAN

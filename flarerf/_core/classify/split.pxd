@@ -2,7 +2,7 @@
 from libc.string cimport memcpy
 
 from flarerf._core.classify.exact cimport (
-    OrderedRows, add_weights, order_as_r, plain_rows, read_lane, score_best_exactly, score_of_left_totals,
+    OrderedRows, add_weights, order_as_r, plain_rows, read_sorted, score_best_exactly, score_of_left_totals,
 )
 from flarerf._core.classify.histogram cimport MAX_MASKED_CLASSES, count_classes
 from flarerf._core.classify.node cimport FEW_CLASSES, NodeRows, Search, class_stride
@@ -64,7 +64,7 @@ cdef inline void sum_as_r(
     # Only factors are summed in the order that a node inherits. Other tables keep rising rows, which suit the cache.
     cdef bint hands_down_order = needs_totals and workspace.table.rows.levels != NULL
     if not (column.levels or workspace.random_splits) and (
-        hands_down_order or not read_lane(search, workspace, search.best.column, start, &rows)
+        hands_down_order or not read_sorted(search, workspace, search.best.column, start, &rows)
     ):
         rows = order_as_r(search, workspace, column, child.rows, child.payloads, child.size)
         if hands_down_order:
@@ -83,17 +83,23 @@ cdef inline void sum_as_r(
 cdef inline void split_rows(
     Search* search, Workspace* workspace, NodeRows* children, int* present, bint needs_score
 ) noexcept nogil:
-    """Fill both children from `workspace.goes_left`, and give the number of classes that each holds."""
+    """Fill in both children but for their lists, and give the number of classes that each holds."""
     cdef const NodeRows* node = &search.node
     cdef word* counts = <word*>search.right
-    partition(node.rows, workspace.goes_left, node.size, children[0].rows, children[1].rows)
-    partition(node.payloads, workspace.goes_left, node.size, children[0].payloads, children[1].payloads)
-    cdef int side, counted = 0
-    if node.class_count > MAX_MASKED_CLASSES:
-        counted = children[1].size < children[0].size
-        count_classes(search, children + counted, NULL, search.draws, counts)
+    cdef NodeRows listed
+    cdef int side, counted = children[1].size < children[0].size
+    if node.lists != NULL:
+        listed = children[counted]
+        listed.payloads = node.lists + search.best.column * node.size + counted * children[0].size
+        count_classes(search, &listed, NULL, search.draws, counts)
     else:
-        count_classes(search, node, workspace.goes_left, search.draws, counts)
+        partition(node.rows, workspace.goes_left, node.size, children[0].rows, children[1].rows)
+        partition(node.payloads, workspace.goes_left, node.size, children[0].payloads, children[1].payloads)
+        if node.class_count > MAX_MASKED_CLASSES:
+            count_classes(search, children + counted, NULL, search.draws, counts)
+        else:
+            counted = 0
+            count_classes(search, node, workspace.goes_left, search.draws, counts)
     for side in range(2):
         present[side] = describe_child(search, children + side, counts, side == counted)
     if not search.unit:

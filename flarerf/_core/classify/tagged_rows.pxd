@@ -1,5 +1,5 @@
 """A small node's rows, in the form in which they are sorted across columns."""
-from flarerf._core.classify.node cimport Search, paired
+from flarerf._core.classify.node cimport MIN_CLASS_BITS, Search, paired
 from flarerf._core.column_sort cimport MAX_NETWORK_ROWS, TAG_BITS, pad_to_block
 from flarerf._core.vector cimport (
     LANES, all_if_less, lanes_above, lanes_before, load, low_bits, shift_into_half, specialised, splat,
@@ -7,7 +7,7 @@ from flarerf._core.vector cimport (
 )
 
 cdef enum:
-    CLASS_BITS = 3  # A tag is a payload with this many bits for the class.
+    CLASS_BITS = MIN_CLASS_BITS  # A tag is a payload with this many bits for the class.
     MAX_TAGGED_CLASSES = 1 << CLASS_BITS
     MAX_TAGGED_REPEATS = (1 << (TAG_BITS - CLASS_BITS)) - 1
 
