@@ -1,6 +1,7 @@
 """What the reader's stages share: options, and tests on a column of cells."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import TypeAlias
 
@@ -45,9 +46,10 @@ def without(cells: Cells, markers: Sequence[str]) -> Cells:
     return pc.if_else(marked, None, cells) if count(marked) else cells
 
 
-def try_cast(cells: Cells, kind: pa.DataType) -> Cells | None:
-    try:
-        cells[:20].cast(kind)  # A cast that fails on every cell is slow, so let it fail on a few.
-        return cells.cast(kind)
-    except pa.ArrowInvalid:
-        return None
+def try_cast(cells: Cells, kinds: Sequence[str] = ("int64", "float64")) -> Cells | None:
+    """The cells as the first of `kinds` that holds them all, if they are spelled as Python would."""
+    for kind in kinds:
+        with suppress(pa.ArrowInvalid):
+            cells[:20].cast(kind)  # A cast that fails on every cell is slow, so let it fail on a few.
+            return cells.cast(kind)
+    return None

@@ -64,11 +64,8 @@ class DelimitedText:
             raise ReadError(f"the rows have {len(columns)} fields, but the header lacks a name for one")
         return columns
 
-    def place(self, row: int) -> str:
-        return f"line {self._row_lines[row]}"
-
     @cached_property
-    def _row_lines(self) -> list[int]:
+    def lines(self) -> list[int]:
         widths = (0, len(self.names))
         return [at for at, row in self._records() if len(row) in widths or not _is_comment("".join(row))]
 
@@ -112,8 +109,7 @@ def _as_utf8(data: bytes, options: ReadOptions) -> bytes:
     if not (options.encoding or str(found).lower().startswith("utf")):
         found = options.code_page or found
     try:
-        text = data.decode(found or "")
-        return data if found == "utf-8" and text[:1] != "\ufeff" else text.removeprefix("\ufeff").encode()
+        return data.decode(found or "").removeprefix("\ufeff").encode()
     except (UnicodeError, LookupError):
         raise ReadError(f"the file is not {found or 'plain'} text", "if it is, give its --encoding") from None
 

@@ -61,9 +61,8 @@ def _is_data(top: Row, below: list[Row]) -> bool:
     alike = [own == kind for own, kind in zip(map(_kind, top), usual, strict=True) if own and kind != "word"]
     if not any(alike):
         return not alike and 2 * repeated > len(top)
-    if (repeated < len(top) and _name_columns(top, below, not all(alike))) or 3 * sum(alike) <= 2 * len(
-        alike
-    ):
+    mostly_unlike = 3 * sum(alike) <= 2 * len(alike)
+    if mostly_unlike or (repeated < len(top) and _name_columns(top, below, not all(alike))):
         return False
     if not all(alike):
         raise ReadError("the first row could hold names or values", "pass --header or --no-header")

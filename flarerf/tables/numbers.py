@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from shlex import quote
 
-import pyarrow as pa
 import pyarrow.compute as pc
 
 from flarerf._util.problems import ReadError
@@ -29,12 +28,6 @@ def decimal_marks(cells: Cells) -> list[str]:
     return sorted(filter(proofs.get, proofs), key=lambda mark: -proofs[mark])
 
 
-def cast_numbers(cells: Cells) -> Cells | None:
-    """The quick way, for cells that are spelled as Python would; None for any others."""
-    whole = try_cast(cells, pa.int64())
-    return try_cast(cells, pa.float64()) if whole is None else whole
-
-
 def _holds_labels(cells: Cells) -> bool:
     """Whether the cells are labels or codes, as opposed to numbers with a few stray words."""
     values, counts = pc.value_counts(cells.drop_null()).flatten()
@@ -56,9 +49,7 @@ def to_numbers(cells: Cells, stated: str | None, usual: Callable, required: bool
     "1,234", then `usual(",")` gives the decimal mark, or None to refuse them.
     """
     cells = without(cells, _NO_NUMBER)
-    if cells.null_count == len(cells):
-        return cells.cast(pa.float64())
-    if (plain := cast_numbers(cells)) is not None and (stated or usual(".")) == ".":
+    if (plain := try_cast(cells)) is not None and (stated or usual(".")) == ".":
         return plain
     proven = decimal_marks(head := cells.drop_null()[:1000])
     evident = len(proven) == 1 and count(matches(head, _NUMBER[proven[0]])) == len(head)
@@ -76,6 +67,6 @@ def to_numbers(cells: Cells, stated: str | None, usual: Callable, required: bool
             advice = "pass --decimal point or --decimal comma"
             raise ReadError("may have a decimal or a thousands mark", advice, first(unclear))
     cells = pc.replace_substring(pc.replace_substring(cells, "." if mark == "," else ",", ""), ",", ".")
-    if (numbers := cast_numbers(cells)) is not None:
+    if (numbers := try_cast(cells)) is not None:
         return numbers
-    return cast_numbers(pc.replace_substring(pc.replace_substring_regex(cells, _SPACE, ""), "\u2212", "-"))
+    return try_cast(pc.replace_substring(pc.replace_substring_regex(cells, _SPACE, ""), "\u2212", "-"))

@@ -15,11 +15,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from flarerf._util.problems import Problems, ReadError
-from flarerf.tables.cells import FORMULA, MISSING, Cells, ReadOptions, count, matches, without
-from flarerf.tables.dates import mostly_dates, to_dates
+from flarerf.tables.cells import FORMULA, MISSING, Cells, ReadOptions, count, matches, try_cast, without
+from flarerf.tables.dates import DATE, to_dates
 from flarerf.tables.formats import Sheet, open_sheet
 from flarerf.tables.names import Header
-from flarerf.tables.numbers import cast_numbers, decimal_marks, to_numbers
+from flarerf.tables.numbers import decimal_marks, to_numbers
 
 _ESCAPED = f"^'({FORMULA})"
 _is_unnamed = re.compile(r"|Unnamed: 0|__index_level_\d+__").fullmatch
@@ -114,7 +114,7 @@ class TableFile:
             return cells
         cells = cells.cast(pa.string())
         points = not self.sheet.separator or (self.options.decimal or self._usual_mark(".")) == "."
-        if numeric and points and (values := cast_numbers(cells)) is not None:
+        if numeric and points and (values := try_cast(cells)) is not None:
             return values
         cells = without(pc.utf8_trim_whitespace(cells), [""])
         if kind == "dates":
@@ -122,7 +122,7 @@ class TableFile:
         if numeric:
             if (values := to_numbers(cells, self.options.decimal, self._usual_mark, bool(kind))) is not None:
                 return values
-            if mostly_dates(head := cells.drop_null()[:1000]):
+            if count(matches(head := cells.drop_null()[:1000], DATE)):
                 with suppress(ReadError):  # Unclear dates should stop only a caller that asks for dates.
                     return to_dates(without(cells, MISSING))
             elif all(pc.all(matches(part, "true|false")).as_py() for part in (head, cells)):

@@ -3,17 +3,18 @@
 import os
 import sys
 from collections.abc import Iterator
+from math import isinf
 from pathlib import Path
 
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
+from pandas.io.common import get_handle  # type: ignore[import-not-found]
 
 from flarerf._util.files import atomic_path
 from flarerf.errors import InputError
-from flarerf.tables.cells import FORMULA, MISSING, Cells, count, matches, try_cast
-from flarerf.tables.formats import EXCEL_SUFFIXES, PARQUET_SUFFIXES
-from flarerf.tables.packing import open_packed
+from flarerf.tables.cells import FORMULA, MISSING, Cells, count, matches
+from flarerf.tables.formats import EXCEL_SUFFIXES, PACKINGS, PARQUET_SUFFIXES
 
 _EXCEL_ROWS, _EXCEL_COLUMNS, _EXCEL_CHARACTERS = 1_048_575, 16_384, 32_767
 _ROWS_AT_ONCE = 100_000
@@ -33,8 +34,11 @@ def write_table(table: pd.DataFrame, path: str | os.PathLike[str] | None = None)
         elif suffix in EXCEL_SUFFIXES:
             _write_excel(table, scratch)
         else:
-            with open_packed(scratch, "w") as (file, inner):
-                file.writelines(map(str.encode, _delimited(table, "\t" if inner == ".tsv" else ",")))
+            name = scratch.stem if suffix in PACKINGS else scratch.name
+            archive = {"method": "zip", "archive_name": name if "." in name else f"{name}.csv"}
+            packing = archive if suffix == ".zip" else PACKINGS.get(suffix)
+            with get_handle(scratch, "w", compression=packing) as file:
+                file.handle.writelines(_delimited(table, "\t" if name.lower().endswith(".tsv") else ","))
 
 
 def _cells(column: pd.Series) -> pa.Array:
@@ -55,13 +59,6 @@ def _escaped(text: Cells) -> Cells:
     return pc.if_else(pc.or_(breaks, pc.is_in(text, pa.array(MISSING))), quoted, text)
 
 
-def _shortest_times(stamps: Cells) -> Cells:
-    if stamps.type.tz is None and not count(pc.not_equal(stamps, pc.floor_temporal(stamps, unit="day"))):
-        return stamps.cast(pa.date32())
-    seconds = try_cast(stamps, pa.timestamp("s", stamps.type.tz))
-    return stamps if seconds is None else seconds
-
-
 def _spelled(cells: Cells) -> Cells:
     text = cells.cast(pa.string())
     if pa.types.is_floating(cells.type) and not count(pc.not_equal(cells, pc.floor(cells))):
@@ -74,8 +71,8 @@ def _delimited(table: pd.DataFrame, separator: str) -> Iterator[str]:
     if len(header) == 1 and " " in header[0] and not header[0].startswith('"'):
         header = [f'"{header[0]}"']
     yield separator.join(header) + "\n"
-    columns = [_cells(column) for _, column in table.items()]
-    columns = [_shortest_times(cells) if pa.types.is_timestamp(cells.type) else cells for cells in columns]
+    # pandas spells a column of times no longer than it must, so that days have no "00:00:00".
+    columns = [_cells(own.astype("string") if own.dtype.kind == "M" else own) for _, own in table.items()]
     for start in range(0, len(table) if columns else 0, _ROWS_AT_ONCE):
         block = [_spelled(cells[start : start + _ROWS_AT_ONCE]) for cells in columns]
         lines = pc.binary_join_element_wise(*block, separator, null_handling="replace")
@@ -93,15 +90,12 @@ def _write_excel(table: pd.DataFrame, path: Path) -> None:
     options = {"constant_memory": True, "default_date_format": "yyyy-mm-dd hh:mm:ss", "remove_timezone": True}
     with xlsxwriter.Workbook(path, options) as book:
         sheet = book.add_worksheet()
+        sheet.add_write_handler(str, type(sheet).write_string)  # Otherwise "{=A1}" would be a formula.
         columns = [[str(name), *_cells(column).to_pylist()] for name, column in table.items()]
         for row, values in enumerate(zip(*columns, strict=True)):
-            for at, value in enumerate(values):
-                if isinstance(value, float):
-                    sheet.write(row, at, _AllDigits(value) if abs(value) < float("inf") else str(value))
-                elif not isinstance(value, str):
-                    sheet.write(row, at, value)
-                elif sheet.write_string(row, at, value):
-                    raise InputError(f"a workbook's cell holds {_EXCEL_CHARACTERS:,} characters; use .csv")
+            cells = [(str(x) if isinf(x) else _AllDigits(x)) if isinstance(x, float) else x for x in values]
+            if sheet.write_row(row, 0, cells):
+                raise InputError(f"a workbook's cell holds {_EXCEL_CHARACTERS:,} characters; use .csv")
 
 
 class _AllDigits(float):
