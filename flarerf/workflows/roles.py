@@ -18,6 +18,7 @@ MANY_LEVELS = f"more than {MAX_LEVELS} levels"
 
 _IDENTIFIER_NAME = re.compile(r"id .*|(.* )?(ids?|uuid|guid|identifier)|row ?(id|names?)|#")
 _DATE_NAME = re.compile(r"date .*|(.* )?(date|datetime|timestamp)|m?jd")
+_PERIOD_NAME = re.compile(r"((start|end|first|last) )?(day|week|month|quarter)")
 _NUMBER = "index|idx|no|nr|num|number"
 _PERSON_NAME = re.compile(
     rf"(customer|patient|subject) ?({_NUMBER}|code)?|(account|employee|member|phone|policy) ?({_NUMBER})"
@@ -29,6 +30,7 @@ _WITH_UNIT = r"[-+]?[$€£] ?[-+]?\d[\d.,]*|[-+]?\d[\d.,]*( ?[%$€£]| [^\d ]{
 _CLOCK = r"\d\d?:\d\d(:\d\d([.,]\d+)?)?( ?[ap]m)?"
 _YEAR_AND_MONTH = r"(19|20)\d\d[-/](0\d|1[0-2])"
 _PACKED_DAY = r"(19|20)\d\d(0[1-9]|1[0-2])(0[1-9]|[12]\d|3[01])(\d{4}|\d{6})?"
+_FIRST_SERIAL_DAY, _LAST_SERIAL_DAY = 25_569, 54_789  # Spreadsheets store 1970 and 2050 as these numbers.
 _SAMPLE_ROWS = 1000
 _FEWEST_ROWS_TO_JUDGE = 8
 _LONGEST_SCALE = 30
@@ -108,7 +110,7 @@ def unit_of(column: pd.Series) -> str | None:
 def reason_by_values(column: pd.Series) -> str | None:
     """Why these cells should not be a predictor, if there is a reason."""
     if column.dtype.kind in "iuf":
-        return _reason_by_numbers(column.to_numpy())
+        return _reason_by_numbers(column.to_numpy(), str(column.name))
     present = column.dropna()
     if present.empty:
         return EMPTY
@@ -124,12 +126,14 @@ def reason_by_values(column: pd.Series) -> str | None:
     return MANY_LEVELS if distinct > MAX_LEVELS else None
 
 
-def _reason_by_numbers(values: NDArray[Any]) -> str | None:
+def _reason_by_numbers(values: NDArray[Any], name: str) -> str | None:
     values = values[~np.isnan(values)]
     if not len(values):
         return EMPTY
     lowest, highest = values.min().item(), values.max().item()
     if lowest > 1e7 and is_whole(values) and holds_packed_days(values):
+        return DATE
+    if lowest >= _FIRST_SERIAL_DAY and highest <= _LAST_SERIAL_DAY and _PERIOD_NAME.fullmatch(_words(name)):
         return DATE
     # Row numbers count from 0 or 1, in whatever order the rows now are.
     if len(values) >= _FEWEST_ROWS_TO_JUDGE and lowest in (0, 1) and highest - lowest == len(values) - 1:

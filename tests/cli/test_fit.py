@@ -103,6 +103,7 @@ DAYS = pd.Timestamp("2011-01-01") + pd.to_timedelta(SHUFFLED % 12, "D")
         ("sown", DAYS.strftime("%d/%m/%Y"), "date or time"),
         ("sown", DAYS.strftime("%Y%m%d"), "date or time"),
         ("sown", DAYS.strftime("%d:%m"), "date or time"),
+        ("day", 40544 + SHUFFLED % 12, "date or time"),
         ("Sowing date", 40544 + SHUFFLED % 12, "date or time"),
         ("notes", None, "empty"),
         ("NO", SHUFFLED / 7, None),
