@@ -7,7 +7,7 @@ from importlib.metadata import version
 from pathlib import Path
 
 import flarerf as fr
-from benchmarks import comparisons, interfaces, peers, report, scaling, shapes
+from benchmarks import caret, comparisons, interfaces, real_tables, report, scaling, shapes
 from benchmarks.timing import Result
 from flarerf._util.files import write_text
 from flarerf.paper.fold import paper_fold
@@ -15,12 +15,15 @@ from validation.session import r_function
 
 GROUPS: dict[str, Callable[[], Iterator[Result]]] = {
     "paper": lambda: comparisons.fits(shapes.PAPER),
-    "fits": lambda: comparisons.fits(shapes.FITS),
-    "ties": lambda: comparisons.fits(shapes.COARSE, without=peers.BINNED),
-    "more": lambda: comparisons.fits(shapes.MORE),
+    "real": lambda: comparisons.fits(real_tables.TUNED),
+    "real-unseen": lambda: comparisons.fits(real_tables.UNSEEN),
+    "classes": lambda: comparisons.fits(shapes.CLASSES),
+    "numbers": lambda: comparisons.fits(shapes.NUMBERS),
+    "factor-weights": comparisons.factor_weights,
     "predictions": comparisons.predictions,
     "tools": comparisons.tools,
     "extra-trees": comparisons.extra_trees,
+    "caret": caret.cross_validation,
     "two-cores": scaling.two_cores,
     "million-rows": scaling.million_rows,
     "start-up": scaling.start_up,
@@ -53,7 +56,7 @@ def main() -> None:
         print(texts[-1], flush=True)
         write_text(arguments.out / "tables.md", "\n".join(texts))
     report.draw_chart(results, arguments.out / "speed.png")
-    if behind := [r.work for r in results if r.accuracy and report.accuracy_gap(r) < -report.ACCURACY_SLACK]:
+    if behind := [r.work for r in results if r.accuracy and report.accuracy_lead(r) < -r.accuracy_slack]:
         sys.exit(f"flarerf is less accurate than its peers on: {'; '.join(behind)}")
 
 

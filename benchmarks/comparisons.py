@@ -1,19 +1,32 @@
 """flarerf against the other forests, on one core."""
 
+import math
 from collections.abc import Callable, Iterator, Mapping
+from dataclasses import replace
 from functools import partial
 
 import flarerf as fr
-from benchmarks import peers, shapes
+from benchmarks import peers, real_tables, shapes
 from benchmarks.peers import OURS, PEERS, Contender
 from benchmarks.shapes import Shape
 from benchmarks.timing import Result, race
 
 
-def _everyone(shape: Shape, without: str = "") -> dict[str, Contender]:
-    return {OURS: peers.flarerf(shape)} | {
-        name: make(shape) for name, make in PEERS.items() if name != without
-    }
+def _everyone(shape: Shape) -> dict[str, Contender]:
+    able = {name: make for name, make in PEERS.items() if _can_fit(name, shape)}
+    return {OURS: peers.flarerf(shape)} | {name: make(shape) for name, make in able.items()}
+
+
+def _can_fit(peer: str, shape: Shape) -> bool:
+    """pyfru panics on some factors, and a panic is no ordinary exception."""
+    try:
+        if peer == "pyfru" and (shape.x.dtypes == "category").any():
+            PEERS[peer](shape).fit()
+    except BaseException as error:
+        if type(error).__name__ != "PanicException":
+            raise
+        return False
+    return True
 
 
 def _fit(work: str, shape: Shape, contenders: Mapping[str, Contender]) -> Result:
@@ -22,24 +35,44 @@ def _fit(work: str, shape: Shape, contenders: Mapping[str, Contender]) -> Result
         name: shape.score(own.decode(own.predict(models[name], own.convert(shape.new_x))))
         for name, own in contenders.items()
     }
-    return Result(work, seconds, accuracy=accuracy)
+    # This is about two standard errors of an accuracy on the held-out rows.
+    slack = max(0.03, 0.8 / math.sqrt(len(shape.new_x)))
+    work = f"{work}, {shape.ntree:,} trees"
+    return Result(work, seconds, accuracy=accuracy, accuracy_slack=slack, regression=shape.regression)
 
 
-def fits(chosen: Mapping[str, Callable[[], Shape]], without: str = "") -> Iterator[Result]:
+def fits(chosen: Mapping[str, Callable[[], Shape]]) -> Iterator[Result]:
     for work, make in chosen.items():
         shape = make()
-        yield _fit(work, shape, _everyone(shape, without))
+        size = "" if work[0].isdigit() else " {:,} x {:,}".format(*shape.x.shape)
+        yield _fit(work + size, shape, _everyone(shape))
+
+
+def factor_weights() -> Iterator[Result]:
+    tables = {
+        "20,001 x 20": shapes.with_factors(shapes.classes(20_001, 20, 2, 20)),
+        "Adult": real_tables.TUNED["Adult"](),
+    }
+    for table, shape in tables.items():
+        fits = {
+            kind: peers.flarerf(shapes.weighted(shape, exact=kind == "exact")).fit
+            for kind in ("exact", "inexact")
+        }
+        yield Result(f"Factors by kind of weights, {table}", race(fits)[0])
 
 
 def predictions() -> Iterator[Result]:
     forests = {
         "the paper's forest": shapes.paper(),
-        "50 trees of 20,000 x 20": shapes.classes(20_000, 20, 4, 50),
+        "LetterRecognition, 100 trees": replace(real_tables.TUNED["LetterRecognition"](), ntree=100),
+        "daily SHARP, 100 trees": real_tables.TUNED["Daily SHARP, at least C"](),
+        "20,000 x 20, 100 trees": shapes.classes(20_000, 20, 4, 100),
+        "20,000 x 20, regression, 20 trees": shapes.numbers(20_000, 20, 20),
     }
     for forest, shape in forests.items():
         contenders = _everyone(shape)
         models = {name: own.fit() for name, own in contenders.items()}
-        for rows, count in {"20,000 rows": 20_000, "one row": 1}.items():
+        for rows, count in {"50,000 rows": 50_000, "one row": 1}.items():
             new = shape.new_rows(count)
             rivals = {
                 name: partial(own.predict, models[name], own.convert(new)) for name, own in contenders.items()

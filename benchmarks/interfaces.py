@@ -44,8 +44,8 @@ def _functions(shape: shapes.Shape) -> dict[str, Callable[[], Any]]:
     rows, few = len(x), slice(MOST_PAIRED_ROWS)
     forest = fr.random_forest(x, y, importance=True, **options)
     paired = fr.random_forest(x[few], y[few], proximity=True, **options)
-    events, chances, groups = y == 0, forest.predict_proba(x)[0].to_numpy(), np.arange(rows) // 5
-    gappy, predicted = x.mask(np.random.default_rng(0).random(x.shape) < 0.05), forest.predict(x)
+    events, probabilities, groups = y == 0, forest.predict_proba(x)[0].to_numpy(), np.arange(rows) // 5
+    incomplete, predicted = x.mask(np.random.default_rng(0).random(x.shape) < 0.05), forest.predict(x)
     estimator = RandomForestClassifier(ntree=NTREE, random_state=1)
     r_function("function(x, y, n) saveRDS(randomForest::randomForest(x, y, ntree=n), 'r.rds')")(
         *map(to_r, (x, y, NTREE))
@@ -55,8 +55,8 @@ def _functions(shape: shapes.Shape) -> dict[str, Callable[[], Any]]:
         "rfcv": ((x, y), options),
         "tune": ((x, y), {"mtry": [2, 4], "cross": 3, **options}),
         "tune_rf": ((x, y), {"seed": 1}),
-        "rf_impute": ((gappy[few], y[few]), options),
-        "na_roughfix": ((gappy,), {}),
+        "rf_impute": ((incomplete[few], y[few]), options),
+        "na_roughfix": ((incomplete,), {}),
         "combine": ((forest, forest), {}),
         "grow": ((forest, NTREE, x), {"seed": 2}),
         "class_center": ((x[few], y[few], paired.proximity), {}),
@@ -65,15 +65,17 @@ def _functions(shape: shapes.Shape) -> dict[str, Callable[[], Any]]:
         "representative_tree": ((forest, x), {}),
         "group_folds": ((y, groups), {}),
         "time_splits": ((np.arange(rows),), {"groups": groups}),
-        "brier_skill": ((events, chances, 0.3), {}),
-        "bootstrap_interval": ((lambda drawn: chances[drawn].mean(), groups), {}),
+        "brier_skill": ((events, probabilities, 0.3), {}),
+        "bootstrap_interval": ((lambda drawn: probabilities[drawn].mean(), groups), {}),
         "read_rds": (("r.rds",), {}),
+        "read_csv": (("table.csv",), {}),
+        "as_factor": ((np.asarray(y),), {}),
         "load": (("model.frf",), {}),
         "Checkpoint": (("jobs.jsonl", rows), {}),
         "run_jobs": ((max, 0, {str(job): job for job in range(rows)}), {}),
         **dict.fromkeys(["create_folds", "create_multi_folds"], ((y,), {})),
         **dict.fromkeys(["confusion_matrix", "skill_scores"], ((y, predicted), {})),
-        **dict.fromkeys(["roc_area", "reliability", "plot_reliability"], ((events, chances), {})),
+        **dict.fromkeys(["roc_area", "reliability", "plot_reliability"], ((events, probabilities), {})),
         **dict.fromkeys(["margin", "tree_size", "var_used"], ((forest,), {})),
         **dict.fromkeys(["plot_error", "plot_importance", "plot_margin"], ((forest,), {})),
         **dict.fromkeys(["outlier", "mds", "plot_mds"], ((paired,), {})),
@@ -112,7 +114,7 @@ def _commands(shape: shapes.Shape) -> dict[str, Callable[[], Any]]:
         f"profile {growth}",
         "reproduce --data samples.csv --ntree 4 --data-sets 1 --repeats 1",
         "build --catalogue flares.csv --no-parameters --to 2020 -o built.csv",
-        "train-forecast daily.csv -o daily.frm",
+        "train-forecast daily.csv --scale operational -o daily.frm",
         "forecast daily.csv -o today",
     ]
     return {f"flarerf {line.split()[0]}": partial(run_quietly, *COMMAND, *line.split()) for line in lines}

@@ -138,4 +138,6 @@ PEERS: dict[str, Callable[[Shape], Contender]] = {
     "pyfru": pyfru,
     "intelex": intelex,
 }
-BINNED = "intelex"  # it tries only the edges of 256 bins
+BINNED = (
+    "intelex"  # It tries only the edges of 256 bins, which loses nothing where a column has no more values.
+)

@@ -12,12 +12,14 @@ from sklearn import datasets
 
 from benchmarks.shapes import Shape
 from flarerf.forest.options import default_mtry
+from validation.session import from_r, r_function
 
 
 def _shape(table: pd.DataFrame, target: str, ntree: int, *, regression: bool = False) -> Shape:
     """The complete rows, of which a random fifth is held out. Text becomes factors."""
-    table = table.dropna().rename(
-        columns=lambda name: "y" if name == target else f"x{list(table).index(name)}"
+    # R and some peers take only plain names.
+    table = table.dropna().set_axis(
+        ["y" if name == target else f"x{at}" for at, name in enumerate(table)], axis=1
     )
     y = table.pop("y")
     y = y.to_numpy(float) if regression else pd.Categorical(y).remove_unused_categories()
@@ -30,8 +32,6 @@ def _shape(table: pd.DataFrame, target: str, ntree: int, *, regression: bool = F
 
 
 def _from_r(data_set: str, target: str, ntree: int, code: str = "", **options: Any) -> Shape:
-    from validation.session import from_r, r_function
-
     load = f"function() {{ data({data_set}, package=c('mlbench', 'caret')); {code or data_set} }}"
     return _shape(from_r(r_function(load)()), target, ntree, **options)
 

@@ -2,20 +2,37 @@
 
 from collections.abc import Sequence
 from pathlib import Path
+from statistics import geometric_mean
 
 from matplotlib.figure import Figure
 
-from benchmarks.peers import OURS, PEERS
+from benchmarks.peers import BINNED, OURS, PEERS
 from benchmarks.timing import Result
 from flarerf.reporting.plots import INK, plot_style
 
-# How far flarerf's accuracy or R² may lie below the peers' median: about two standard errors of a difference.
-ACCURACY_SLACK = 0.03
 
-
-def accuracy_gap(result: Result) -> float:
+def accuracy_lead(result: Result) -> float:
     others = sorted(score for name, score in result.accuracy.items() if name != OURS)
     return result.accuracy[OURS] - others[len(others) // 2]
+
+
+def speed_up(result: Result, without: str = "") -> float:
+    """The fastest peer's cost over flarerf's."""
+    return (
+        min(cost for name, cost in result.costs.items() if name not in (OURS, without)) / result.costs[OURS]
+    )
+
+
+def geometric_means(results: Sequence[Result]) -> str:
+    """A line for each task that has several fits among the results."""
+    lines = []
+    for task, regression in {"classification": False, "regression": True}.items():
+        ratios = [
+            speed_up(result) for result in results if result.accuracy and result.regression == regression
+        ]
+        if len(ratios) > 2:
+            lines.append(f"\nGeometric mean in {task}: {geometric_mean(ratios):.2f}\N{MULTIPLICATION SIGN}\n")
+    return "".join(lines)
 
 
 def markdown(results: Sequence[Result]) -> str:
@@ -25,6 +42,7 @@ def markdown(results: Sequence[Result]) -> str:
         "",
         *rivals,
         *["Speed-up"] * compared,
+        *[f"Without {BINNED}"] * (BINNED in rivals),
         *["Accuracy, and peers' median"] * scored,
     ]
     lines = [headings, ["---", *["---:"] * (len(headings) - 1)]]
@@ -32,12 +50,13 @@ def markdown(results: Sequence[Result]) -> str:
         costs, unit = result.costs, "" if result.unit == "s" else f" {result.unit}"
         line = [result.work, *(f"{float(f'{costs[n]:.3g}'):g}{unit}" if n in costs else "" for n in rivals)]
         if compared:
-            others = [cost for name, cost in costs.items() if name != OURS]
-            line.append(f"**{min(others) / costs[OURS]:.1f}\N{MULTIPLICATION SIGN}**" if others else "")
+            line.append(f"**{speed_up(result):.1f}\N{MULTIPLICATION SIGN}**" if len(costs) > 1 else "")
+        if BINNED in rivals:
+            line.append(f"{speed_up(result, BINNED):.1f}\N{MULTIPLICATION SIGN}")
         if scored:
-            line.append(f"{result.accuracy[OURS]:.3f}, {result.accuracy[OURS] - accuracy_gap(result):.3f}")
+            line.append(f"{result.accuracy[OURS]:.3f}, {result.accuracy[OURS] - accuracy_lead(result):.3f}")
         lines.append(line)
-    return "".join(f"| {' | '.join(line)} |\n" for line in lines)
+    return "".join(f"| {' | '.join(line)} |\n" for line in lines) + geometric_means(results)
 
 
 def draw_chart(results: Sequence[Result], path: Path) -> None:

@@ -7,7 +7,8 @@ from dataclasses import dataclass, field
 from typing import Any
 
 ROUNDS = 7
-SECONDS_EACH = 3  # a rival that has used this much sits out the later rounds, unless it is near the lead
+# A rival that has used this much sits out the later rounds, unless it is near the lead.
+SECONDS_EACH = 1.5
 
 
 @dataclass(frozen=True)
@@ -18,6 +19,8 @@ class Result:
     costs: dict[str, float]
     unit: str = "s"
     accuracy: dict[str, float] = field(default_factory=dict)
+    accuracy_slack: float = 0.0  # How far flarerf's accuracy may lie below the peers' median.
+    regression: bool = False
 
 
 def race(rivals: Mapping[str, Callable[[], Any]]) -> tuple[dict[str, float], dict[str, Any]]:
