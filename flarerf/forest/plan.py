@@ -130,7 +130,7 @@ def _warn_if_weights_run_out(
 
 
 def _presorts(x: Predictors, y: Response, mtry: int) -> bool:
-    """Every column's list must be partitioned at each split, which pays only if enough of them are searched."""
+    """Every column's list is partitioned at each split, which pays only if enough of them are searched."""
     rows, columns = x.cells.shape
     fits = y.classes is None or (
         rows <= core.LIMITS["listed_rows"]
