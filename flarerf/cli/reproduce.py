@@ -20,7 +20,7 @@ def reproduce(
         Path | None, typer.Option(metavar="TABLE", help="Your own samples, in place of the authors'.")
     ] = None,
     full: Annotated[
-        bool, typer.Option("--full", help="The paper's whole protocol: about 70 times the default's work.")
+        bool, typer.Option("--full", help="The paper's whole protocol: about 60 times the default's work.")
     ] = False,
     extensions: Annotated[bool, typer.Option("--extensions", help="Add the paper's future work.")] = False,
     seed: Annotated[int, typer.Option(help="Every job's seed follows from it.")] = 1,
