@@ -16,3 +16,19 @@ static inline __m512i _mm512_i32gather_epi32(__m512i indices, const void *base, 
 /* SIMDe 0.7 gives this alias the wrong arguments. */
 #undef _mm512_madd_epi16
 #define _mm512_madd_epi16 simde_mm512_madd_epi16
+
+/* SIMDe 0.7 lacks these. */
+#define __mmask8 simde__mmask8
+#ifndef _mm512_cmplt_epi32_mask
+#define _mm512_cmplt_epi32_mask(a, b) _mm512_cmpgt_epi32_mask(b, a)
+#endif
+#ifndef _mm512_cmplt_epu32_mask
+#define _mm512_cmplt_epu32_mask(a, b) ((simde__mmask16)~_mm512_cmple_epu32_mask(b, a))
+#endif
+typedef int32_t eight_ints __attribute__((vector_size(32)));
+#ifndef _mm512_cvtepi32_pd
+#define _mm512_cvtepi32_pd(v) __builtin_convertvector((eight_ints)(v), __m512d)
+#endif
+#ifndef _mm512_cvtepi32_epi64
+#define _mm512_cvtepi32_epi64(v) __builtin_convertvector((eight_ints)(v), __m512i)
+#endif
