@@ -13,6 +13,7 @@ from flarerf._util.files import write_text
 from flarerf.paper.fold import paper_fold
 from validation.session import r_function
 
+ACCURACY_SLACK = 0.03  # How far flarerf's accuracy may lie below the peers' median.
 GROUPS: dict[str, Callable[[], Iterator[Result]]] = {
     "paper": lambda: comparisons.fits(shapes.PAPER),
     "real": lambda: comparisons.fits(real_tables.TUNED),
@@ -56,7 +57,7 @@ def main() -> None:
         print(texts[-1], flush=True)
         write_text(arguments.out / "tables.md", "\n".join(texts))
     report.draw_chart(results, arguments.out / "speed.png")
-    if behind := [r.work for r in results if r.accuracy and report.accuracy_lead(r) < -r.accuracy_slack]:
+    if behind := [r.work for r in results if r.accuracy and report.accuracy_lead(r) < -ACCURACY_SLACK]:
         sys.exit(f"flarerf is less accurate than its peers on: {'; '.join(behind)}")
 
 

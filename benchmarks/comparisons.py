@@ -1,6 +1,5 @@
 """flarerf against the other forests, on one core."""
 
-import math
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 from functools import partial
@@ -35,10 +34,8 @@ def _fit(work: str, shape: Shape, contenders: Mapping[str, Contender]) -> Result
         name: shape.score(own.decode(own.predict(models[name], own.convert(shape.new_x))))
         for name, own in contenders.items()
     }
-    # This is about two standard errors of an accuracy on the held-out rows.
-    slack = max(0.03, 0.8 / math.sqrt(len(shape.new_x)))
     work = f"{work}, {shape.ntree:,} trees"
-    return Result(work, seconds, accuracy=accuracy, accuracy_slack=slack, regression=shape.regression)
+    return Result(work, seconds, accuracy=accuracy, regression=shape.regression)
 
 
 def fits(chosen: Mapping[str, Callable[[], Shape]]) -> Iterator[Result]:

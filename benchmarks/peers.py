@@ -138,6 +138,5 @@ PEERS: dict[str, Callable[[Shape], Contender]] = {
     "pyfru": pyfru,
     "intelex": intelex,
 }
-BINNED = (
-    "intelex"  # It tries only the edges of 256 bins, which loses nothing where a column has no more values.
-)
+# It tries only the edges of 256 bins, which loses nothing where a column has no more values.
+BINNED = "intelex"

@@ -19,7 +19,6 @@ class Result:
     costs: dict[str, float]
     unit: str = "s"
     accuracy: dict[str, float] = field(default_factory=dict)
-    accuracy_slack: float = 0.0  # How far flarerf's accuracy may lie below the peers' median.
     regression: bool = False
 
 
